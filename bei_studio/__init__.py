@@ -1,0 +1,58 @@
+"""Enlarge, repair and demosaic pictures by inferring the scene behind them."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bei_studio.compare import compare_priors
+    from bei_studio.files.picture import Picture
+    from bei_studio.files.reading import read
+    from bei_studio.files.writing import export, write
+    from bei_studio.posterior import sample
+    from bei_studio.priors import PRIORS
+    from bei_studio.priors.mrf import recover
+    from bei_studio.scene.observation import Observation
+    from bei_studio.scene.scene import Scene
+    from bei_studio.tasks import demosaic, infer, inpaint, upscale
+
+__version__ = "0.1.0"
+__all__ = [
+    "PRIORS",
+    "Observation",
+    "Picture",
+    "Scene",
+    "compare_priors",
+    "demosaic",
+    "export",
+    "infer",
+    "inpaint",
+    "read",
+    "recover",
+    "sample",
+    "upscale",
+    "write",
+]
+_HOMES = {
+    "compare": ["compare_priors"],
+    "files.picture": ["Picture"],
+    "files.reading": ["read"],
+    "files.writing": ["export", "write"],
+    "posterior": ["sample"],
+    "priors": ["PRIORS"],
+    "priors.mrf": ["recover"],
+    "scene.observation": ["Observation"],
+    "scene.scene": ["Scene"],
+    "tasks": ["demosaic", "infer", "inpaint", "upscale"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command's help and the window do not wait for Numba."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *__all__])

@@ -1,0 +1,66 @@
+"""Filling in an observation's missing samples, working only around them."""
+
+from collections.abc import Generator
+from typing import Protocol
+
+import numpy as np
+from numpy import ndarray
+
+from bei_studio.scene.boxes import Box, even_tile_size
+from bei_studio.scene.kernels import CORES, in_parallel
+from bei_studio.scene.observation import Observation
+from bei_studio.scene.pixels import colour_channels, converted, extent
+from bei_studio.scene.tile import Model
+
+
+class FillingModel(Model, Protocol):
+    fill_halo: int
+
+    def fill(self, planes: ndarray, known: ndarray) -> ndarray:
+        """A guess at every sample of a grey or RGB window, from those that are `known`. The others are 0."""
+
+
+def fill(
+    observation: Observation, model: FillingModel, out: ndarray, first: Box | None = None, tile_side: int = 512
+) -> Generator[tuple[Box, float], None, None]:
+    """Write the missing samples into `out`, which holds the observed ones, starting near `first`.
+
+    Yields each box as it is finished, with the share done.
+    """
+    assert observation.missing is not None
+    out, missing = np.atleast_3d(out), observation.missing
+    if missing.shape[2] == 1:
+        from bei_studio.priors.texture import fill_wide_holes
+
+        observation = yield from fill_wide_holes(observation, out)
+        missing = np.atleast_3d(observation.missing)
+    damaged = extent(missing[..., 0]) if missing.shape[2] == 1 else observation.box
+    if not damaged.area:
+        return
+    boxes = damaged.tiles(even_tile_size(damaged.size, min(tile_side, model.tile_side), CORES))
+    boxes = sorted((box for box in boxes if missing[box.slices].any()), key=(first or damaged).distance)
+    for count, box in enumerate(in_parallel(lambda box: fill_box(observation, model, out, box), boxes), 1):
+        yield box, count / len(boxes)
+
+
+def fill_box(observation: Observation, model: FillingModel, out: ndarray, box: Box) -> Box:
+    missing = np.atleast_3d(observation.missing)
+    if missing.shape[2] == 1:
+        box = extent(missing[*box.slices, 0]).moved(box.left, box.top)
+    window = box.grown(model.fill_halo).aligned(model.step)
+    window = window if observation.wrap else window.clipped(observation.box)
+    planes = observation.planes(window)
+    known = np.broadcast_to(~np.moveaxis(observation.cut(missing, window), 2, 0), planes.shape).copy()
+    colours = colour_channels(len(planes))
+    planes = np.where(known, planes, 0)
+    if len(planes) > colours:
+        known[:colours] &= (planes[-1] > 0) | ~known[-1]
+        planes[:colours] *= known[:colours]
+        planes[colours:] = model.fill(planes[colours:], known[colours:]).clip(0, 1)
+    planes[:colours] = model.fill(planes[:colours], known[:colours]).clip(*observation.limits)
+    filled = converted(planes[:, *box.within(window).slices], out.dtype)
+    for channel, (plane, hole) in enumerate(
+        zip(filled, np.broadcast_to(np.moveaxis(missing[box.slices], 2, 0), filled.shape), strict=True)
+    ):
+        np.copyto(out[*box.slices, channel], plane, where=hole)
+    return box

@@ -1,0 +1,187 @@
+"""The pixel-MRF priors of Pitchay, "Non-Linear Restoration from a Single Frame Super Resolution Using Pearson
+Type VII Density" (2010), and total variation. Each is a penalty; the rest is shared.
+
+Defaults were tuned on the validation split of the training pictures.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy import float32, ndarray
+from numpy.typing import ArrayLike
+
+from bei_studio.priors import prior_named
+from bei_studio.priors.map_solver import Problem
+from bei_studio.priors.noise import estimated_noise
+from bei_studio.priors.operators import Capture, Gradients, Measurements, Neighbours, Operator, Tied, capture_kernel
+from bei_studio.scene.bayer import interpolate, red_corner
+from bei_studio.scene.diffusion import diffuse
+from bei_studio.scene.grid import Grid
+from bei_studio.scene.kernels import finish
+from bei_studio.scene.observation import Observation
+from bei_studio.scene.resampling import LANCZOS, sampled
+from bei_studio.scene.tile import Draft
+
+LEAST_NOISE = 0.002  # the rounding of 8 bits, and what the model leaves out
+STEPS_A_DRAFT, FILL_STEPS = 4, 60
+COLOUR_TIE = 4
+
+
+class Mrf:
+    """A model that solves for the pixels of a finer grid. Subclasses give `penalty` and `weight`."""
+
+    halo, fill_halo, step, tile_side, drafts = 8, 12, 2, 128, 5
+    features: Operator = Neighbours()
+
+    def __init__(self, observation: Observation, fineness: float = 4, **settings: float) -> None:
+        self.fineness, self.capture_blur = int(fineness), observation.capture_blur
+        self.noise = max(estimated_noise(observation), LEAST_NOISE) if observation.noise is None else observation.noise
+        self.noise = max(self.noise, 1e-4)
+        self.pixels = observation.box.area * self.fineness**2
+        self.choose(**settings)
+
+    def choose(self, **settings: float) -> None:
+        raise NotImplementedError
+
+    def penalty(self, energy: ndarray) -> float:
+        raise NotImplementedError
+
+    def weight(self, energy: ndarray) -> ndarray:
+        raise NotImplementedError
+
+    def enlargement(self, planes: ndarray) -> tuple[Problem, ndarray]:
+        """The problem, and a Lanczos enlargement to start from."""
+        fineness = self.fineness
+        sensor = Capture(planes.shape, fineness, capture_kernel(fineness, self.capture_blur))
+        rows, columns = ((np.arange(side * fineness) + 0.5) / fineness - 0.5 for side in planes.shape[1:])
+        return Problem(planes, sensor, self.noise, self.features, self), sampled(planes, rows, columns, LANCZOS)
+
+    def infer(self, planes: ndarray) -> Iterator[Draft]:
+        problem, start = self.enlargement(planes)
+        for fine in islice(problem.descend(start), STEPS_A_DRAFT - 1, STEPS_A_DRAFT * self.drafts, STEPS_A_DRAFT):
+            yield partial(Grid, fine, self.fineness)
+
+    def fill(self, planes: ndarray, known: ndarray) -> ndarray:
+        is_mosaic = red_corner(known) is not None
+        features = Tied(self.features, COLOUR_TIE) if is_mosaic else self.features
+        # Observed samples come back untouched, so the fill must fit them, noise and all.
+        problem = Problem(planes, Capture(planes.shape, 1, np.ones(1), known), LEAST_NOISE / 8, features, self)
+        return finish(islice(problem.descend((interpolate if is_mosaic else diffuse)(planes, known)), FILL_STEPS))
+
+
+class Gaussian(Mrf):
+    """Eq. 18."""
+
+    def choose(self, lambda_: float = 0, **_: float) -> None:
+        self.variance = lambda_ or 7e-4 + self.noise**2 / 4
+
+    def penalty(self, energy: ndarray) -> float:
+        return energy.sum() / (2 * self.variance)
+
+    def weight(self, energy: ndarray) -> ndarray:
+        return np.full_like(energy, 1 / self.variance)
+
+
+class Huber(Mrf):
+    """Eq. 19 and 21."""
+
+    def choose(self, lambda_: float = 0, threshold: float = 0, **_: float) -> None:
+        self.variance, self.threshold = lambda_ or 4e-4, threshold or 0.002 + self.noise / 20
+
+    def penalty(self, energy: ndarray) -> float:
+        linear = 2 * self.threshold * np.sqrt(energy) - self.threshold**2
+        return np.where(energy < self.threshold**2, energy, linear).sum() / (2 * self.variance)
+
+    def weight(self, energy: ndarray) -> ndarray:
+        return self.threshold / self.variance / np.sqrt(np.maximum(energy, self.threshold**2))
+
+
+class Pearson(Mrf):
+    """Eq. 22."""
+
+    def choose(self, lambda_: float = 0, nu: float = 0, **_: float) -> None:
+        self.width, self.nu = lambda_ or 1.5e-3 + self.noise**2 / 4, nu or 2
+
+    def penalty(self, energy: ndarray) -> float:
+        return (1 + self.nu) / 2 * np.log1p(energy / self.width).sum()
+
+    def weight(self, energy: ndarray) -> ndarray:
+        return (1 + self.nu) / (energy + self.width)
+
+
+class MultivariatePearson(Mrf):
+    """Eq. 23, with λ given per pixel. A tile takes the energy of the rest of the picture to be λ a pixel too, so
+    that all tiles are smoothed alike."""
+
+    def choose(self, lambda_: float = 0, nu: float = 0, **_: float) -> None:
+        self.width, self.nu = lambda_ or 7e-4 + self.noise**2 / 4, nu or 2
+
+    def total(self, energy: ndarray) -> float:
+        return float(energy.sum(dtype=float)) + self.width * max(self.pixels, energy.size)
+
+    def penalty(self, energy: ndarray) -> float:
+        return (self.nu + max(self.pixels, energy.size)) / 2 * np.log(self.total(energy))
+
+    def weight(self, energy: ndarray) -> ndarray:
+        return np.full_like(energy, (self.nu + max(self.pixels, energy.size)) / self.total(energy))
+
+
+class TotalVariation(Mrf):
+    """|∇z| / λ, rounded off below the threshold."""
+
+    features = Gradients()
+
+    def choose(self, lambda_: float = 0, threshold: float = 0, **_: float) -> None:
+        self.scale, self.threshold = lambda_ or 0.4, threshold or 0.04 + self.noise / 4
+
+    def penalty(self, energy: ndarray) -> float:
+        return np.sqrt(energy + self.threshold**2).sum() / self.scale
+
+    def weight(self, energy: ndarray) -> ndarray:
+        return 1 / self.scale / np.sqrt(energy + self.threshold**2)
+
+
+def recover(
+    measurements: ArrayLike,
+    operator: Any,
+    shape: tuple[int, int],
+    *,
+    prior: str = "pearson",
+    noise: float = LEAST_NOISE,
+    iterations: int = 300,
+    **settings: float | None,
+) -> ndarray:
+    """The most probable picture z under an MRF prior, given measurements = operator @ z.ravel() + noise.
+
+    operator: a SciPy `LinearOperator`, sparse matrix or array, of shape (M, height × width).
+    measurements: (M,), or (M, C) for C channels. shape: (height, width).
+
+    Returns float32 (height, width) or (height, width, C), not clipped.
+
+    >>> recover(np.ones(8), np.eye(16)[::2], (4, 4), prior="gaussian").round(2).min()
+    np.float32(1.0)
+    """
+    from scipy.sparse.linalg import aslinearoperator
+
+    values, operator = np.asarray(measurements, float32), aslinearoperator(operator)
+    if values.ndim not in (1, 2) or operator.shape != (len(values), shape[0] * shape[1]):
+        raise ValueError(
+            f"An operator of shape {operator.shape} cannot take a {shape} picture to {values.shape} measurements."
+        )
+    if not np.isfinite(values).all():
+        raise ValueError("The measurements have NaN or infinite values.")
+    model = prior_named(prior).model_for(Observation(np.zeros(shape, np.uint8), noise=noise), settings)
+    if not isinstance(model, Mrf):
+        raise ValueError(f"Only the MRF priors take a linear operator, and {prior} is not one.")
+    model.pixels = operator.shape[1]
+    observed, sensor = values.reshape(len(values), -1).T.copy(), Measurements(operator, shape)
+    # As in the paper, a Gaussian MRF gives the start, since the Pearson priors have many local minima.
+    planes = np.zeros((len(observed), *shape), float32)
+    gaussian = Gaussian(Observation(planes[0], noise=noise), lambda_=model.noise**2 / sensor.gain)
+    for stage in (gaussian, model):
+        problem = Problem(observed, sensor, model.noise, stage.features, stage)
+        planes = finish(islice(problem.descend(planes), max(iterations, 1)))
+    return planes[0] if values.ndim == 1 else np.moveaxis(planes, 0, -1)

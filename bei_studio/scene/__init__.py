@@ -1,0 +1,1 @@
+"""What was observed, the scene behind it, and how that scene is recaptured."""

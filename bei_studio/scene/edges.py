@@ -1,0 +1,96 @@
+"""The blur, orientation and contrast of edges, measured on the recaptured scene.
+
+A facet's own σ is no measure of blur: neighbouring facets, and the edges within one, share the work of
+drawing an edge. What they draw together is.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, ndarray
+
+from bei_studio.scene.kernels import HALF, ZERO, inlined, kernel
+from bei_studio.scene.tile import RIM, Tile
+
+FINENESS = 3
+MARGIN = (RIM - 1) * FINENESS
+REACH = MARGIN - 1  # samples walked to each side
+FAINT = 1e-4
+
+
+class Edges(NamedTuple):
+    """One value per input pixel, about the edge that it lies on or beside."""
+
+    sigma: ndarray  # the blur, in input pixels; 0 where the scene is flat
+    orientation: ndarray  # θ of eq. 6: the angle of the normal, from +x toward +y (down), 0 to π
+    contrast: ndarray  # the height of the step, with white at 1
+    slope: ndarray  # the change over one pixel, right here; it falls off beside the edge
+
+
+@inlined
+def between(plane: ndarray, x: float32, y: float32) -> float32:
+    i, j = int(x), int(y)
+    u, v = x - float32(i), y - float32(j)
+    upper = plane[j, i] + u * (plane[j, i + 1] - plane[j, i])
+    return upper + v * (plane[j + 1, i] + u * (plane[j + 1, i + 1] - plane[j + 1, i]) - upper)
+
+
+@inlined
+def structure(plane: ndarray, x: int, y: int) -> tuple[float32, float32, float32]:
+    """The structure tensor of the 3x3 input pixels around a sample, from Sobel-like gradients."""
+    xx = xy = yy = ZERO
+    for j in range(y - 2, y + 3, 2):
+        for i in range(x - 2, x + 3, 2):
+            falling, rising = plane[j + 1, i + 1] - plane[j - 1, i - 1], plane[j - 1, i + 1] - plane[j + 1, i - 1]
+            gx = falling + rising + float32(3.3) * (plane[j, i + 1] - plane[j, i - 1])
+            gy = falling - rising + float32(3.3) * (plane[j + 1, i] - plane[j - 1, i])
+            xx, xy, yy = xx + gx * gx, xy + gx * gy, yy + gy * gy
+    return xx, xy, yy
+
+
+@kernel
+def walk(fine: ndarray) -> ndarray:
+    """From each pixel, follow the normal both ways while the scene keeps rising.
+
+    The slope across a blurred step is its blur kernel, so σ is the standard deviation of that slope.
+    """
+    height, width = (fine.shape[1] - 2 * MARGIN) // FINENESS, (fine.shape[2] - 2 * MARGIN) // FINENESS
+    out = np.zeros((4, height, width), float32)
+    for y in range(height):
+        for x in range(width):
+            i, j = MARGIN + FINENESS * x + 1, MARGIN + FINENESS * y + 1
+            best, strongest = 0, ZERO
+            for c in range(len(fine)):
+                change = abs(fine[c, j, i + 2] - fine[c, j, i - 2]) + abs(fine[c, j + 2, i] - fine[c, j - 2, i])
+                if change > strongest:
+                    best, strongest = c, change
+            if strongest < FAINT:
+                continue
+            plane = fine[best]
+            xx, xy, yy = structure(plane, i, j)
+            angle = float32(0.5) * np.arctan2(xy + xy, xx - yy)
+            cos, sin, centre = np.cos(angle), np.sin(angle), plane[j, i]
+            at, down = float32(i), float32(j)
+            slope = between(plane, at + cos, down + sin) - between(plane, at - cos, down - sin)
+            contrast = steepest = first = second = ZERO
+            for side in (float32(1), float32(-1)):
+                last, uphill = centre, side if slope > 0 else -side
+                for n in range(1, REACH + 1):
+                    value = between(plane, at + side * float32(n) * cos, down + side * float32(n) * sin)
+                    rise = uphill * (value - last)
+                    if rise <= float32(0.02) * steepest:
+                        break
+                    contrast, steepest, last = contrast + rise, max(steepest, rise), value
+                    place = side * (float32(n) - HALF)
+                    first, second = first + rise * place, second + rise * place * place
+            if steepest > 0:
+                variance = second / contrast - (first / contrast) ** 2
+                # Interpolating and differencing the samples widen a step by this much.
+                out[0, y, x] = np.sqrt(max(variance - 0.25, 0.0)) / FINENESS
+            out[1, y, x] = angle + np.pi if angle < 0 else angle
+            out[2, y, x], out[3, y, x] = contrast, abs(slope) * FINENESS / 2
+    return out
+
+
+def measure(tile: Tile) -> Edges:
+    return Edges(*walk(tile.bare(FINENESS)))

@@ -1,0 +1,143 @@
+"""Training examples: sharp pictures, and the ways they get reduced, mosaicked or damaged."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy import float32, ndarray
+from numpy.random import Generator
+from PIL import Image, ImageFilter, ImageOps
+from PIL.Image import Resampling
+
+from bei_studio.scene.diffusion import diffuse
+from training.drawings import SIDE, damage, drawing
+
+PATCH = 64  # side of a network's input
+KERNELS = {
+    Resampling.BICUBIC: 0.6,
+    Resampling.BOX: 0.28,
+    Resampling.LANCZOS: 0.06,
+    Resampling.BILINEAR: 0.03,
+    Resampling.HAMMING: 0.03,
+}
+VALIDATION_STRIDE = 20
+Example = tuple[ndarray, ...]
+
+
+def split(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The pictures to train on, and every twentieth, kept to validate on."""
+    paths = sorted(path for path in folder.iterdir() if path.suffix.lower() in Image.registered_extensions())
+    return [path for i, path in enumerate(paths) if i % VALIDATION_STRIDE], paths[::VALIDATION_STRIDE]
+
+
+def photograph(path: Path) -> ndarray:
+    return np.asarray(ImageOps.fit(Image.open(path).convert("RGB"), (SIDE, SIDE), Resampling.LANCZOS))
+
+
+def planes(pixels: ndarray) -> ndarray:
+    return np.moveaxis(pixels, -1, 0) / float32(255)
+
+
+class Pictures:
+    """Photographs, and a stock of drawings and of finer photographs that is renewed as it is used."""
+
+    def __init__(self, paths: list[Path], rng: Generator) -> None:
+        self.rng, self.photographs = rng, [photograph(path) for path in paths]
+        self.drawings: list[ndarray] = []
+        self.collages: list[ndarray] = []
+
+    def photograph(self) -> ndarray:
+        return self.photographs[self.rng.integers(len(self.photographs))]
+
+    def collage(self) -> ndarray:
+        """Finer detail: four reduced photographs side by side."""
+        sheet = Image.fromarray(np.vstack([np.hstack([self.photograph(), self.photograph()]) for _ in range(2)]))
+        side = int(self.rng.integers(600, 2 * SIDE))
+        return np.asarray(sheet.resize((SIDE, SIDE), Resampling.LANCZOS, (0, 0, side, side)))
+
+    def stocked(self, stock: list[ndarray], make: Callable[[], ndarray], renewal: float) -> ndarray:
+        if len(stock) < 40 or self.rng.random() < renewal:
+            stock[:] = [*stock[-400:], make()]
+        return stock[self.rng.integers(len(stock))]
+
+    def crop(self, side: int, drawn_share: float) -> ndarray:
+        """A square, turned at random. It is the busier of two, since flat areas teach little."""
+        rng, kind = self.rng, self.rng.random()
+        if kind < drawn_share:
+            source = self.stocked(self.drawings, lambda: drawing(rng, self.photograph()), 0.015)
+        else:
+            source = self.stocked(self.collages, self.collage, 0.04) if kind > 0.8 else self.photograph()
+        crops = [source[y : y + side, x : x + side] for y, x in rng.integers(SIDE - side + 1, size=(2, 2))]
+        busier = max(crops, key=lambda crop: np.abs(np.diff(crop[::3, ::3, 1].astype(np.int16))).sum())
+        return np.rot90(busier[:, :: rng.choice([1, -1])], int(rng.integers(4)))
+
+
+def recoloured(pixels: ndarray, rng: Generator, saturated_share: float = 0.2, most: float = 1.8) -> ndarray:
+    if rng.random() < 0.3:
+        pixels = pixels[..., rng.permutation(3)]
+    if rng.random() < 0.05:
+        pixels = pixels[..., [1, 1, 1]]
+    elif rng.random() < saturated_share:
+        grey = pixels @ np.full((3, 1), 1 / 3, float32)
+        pixels = (grey + float32(rng.uniform(0.3, most)) * (pixels - grey)).round().clip(0, 255).astype(np.uint8)
+    return np.ascontiguousarray(pixels)
+
+
+def noisy(pixels: ndarray, rng: Generator) -> ndarray:
+    noise = rng.normal(0, rng.uniform(0.5, 4), (*pixels.shape[:2], rng.choice([1, 3])))
+    return (pixels + noise).round().clip(0, 255).astype(np.uint8)
+
+
+def compressed(pixels: ndarray, rng: Generator) -> ndarray:
+    # A cropped or turned JPEG has its blocks anywhere.
+    x, y = rng.integers(0, 16, 2) if rng.random() < 0.6 else (0, 0)
+    file, padded = io.BytesIO(), Image.fromarray(np.pad(pixels, ((y, 0), (x, 0), (0, 0)), "edge"))
+    padded.save(file, "JPEG", quality=int(rng.uniform(50, 96)), subsampling=int(rng.choice([0, 2, 2, 2])))
+    return np.asarray(Image.open(file))[y:, x:]
+
+
+def edges_example(pictures: Pictures) -> Example:
+    """A capture; a 2x2 of sharp pixels in each cell between four facets; their places in the cell; the scale."""
+    rng = pictures.rng
+    scale = rng.choice([4, 2, 3, np.exp(rng.uniform(0.2, 2.07))], p=[0.68, 0.07, 0.04, 0.21])
+    sharp = Image.fromarray(recoloured(pictures.crop(int(np.ceil(PATCH * scale)), 0.24), rng))
+    if rng.random() < 0.03:  # a picture that was soft all along must stay smooth
+        sharp = sharp.filter(ImageFilter.GaussianBlur(float(scale * rng.uniform(0.3, 1.5))))
+    kernel = list(KERNELS)[rng.choice(len(KERNELS), p=list(KERNELS.values()))]
+    small = np.asarray(sharp.resize((PATCH, PATCH), kernel, (0, 0, PATCH * scale, PATCH * scale)))
+    small = noisy(small, rng) if rng.random() < 0.03 else small
+    small = compressed(small, rng) if rng.random() < 0.22 else small
+    cell = np.arange(PATCH - 1)
+    first, end = (np.ceil((cell + edge) * scale - 0.5) for edge in (0.5, 1.5))
+    x, y = (first + (rng.random((2, 2, PATCH - 1)) + np.c_[0:2]) * 0.4999 * (end - first)).astype(int)
+    target = np.asarray(sharp)[y[:, None, :, None], x[None, :, None, :]]
+    u, v = (((at + 0.5) / scale - 0.5 - cell).astype(float32) for at in (x, y))
+    return (
+        planes(small),
+        planes(target),
+        u[None, None, :, None],
+        v[None, :, None, :, None],
+        np.full([1] * 5, float32(scale)),
+    )
+
+
+def bayer_example(pictures: Pictures) -> Example:
+    """Half of them are strongly coloured or clipped, where photographs alone leave the network weakest."""
+    rng = pictures.rng
+    pixels = recoloured(pictures.crop(PATCH, 0.1), rng, saturated_share=0.5, most=3)
+    if rng.random() < 0.1:
+        pixels = (pixels * rng.uniform(0.4, 1.7, 3)).round().clip(0, 255).astype(np.uint8)
+    return (planes(noisy(pixels, rng) if rng.random() < 0.05 else pixels),)
+
+
+def holes_example(pictures: Pictures) -> Example:
+    """The rough fill, the mask and the truth."""
+    rng = pictures.rng
+    picture = planes(recoloured(pictures.crop(PATCH, 0.1), rng))
+    y, x = rng.integers(SIDE - PATCH + 1, size=2)
+    missing = np.rot90(damage(int(rng.integers(200)))[y : y + PATCH, x : x + PATCH], int(rng.integers(4)))
+    return diffuse(picture, ~missing), missing[None].astype(float32), picture
+
+
+EXAMPLES = {"edges": edges_example, "bayer": bayer_example, "holes": holes_example}
