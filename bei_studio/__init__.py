@@ -7,10 +7,12 @@ if TYPE_CHECKING:
     from bei_studio.compare import compare_priors
     from bei_studio.files.picture import Picture
     from bei_studio.files.reading import read
-    from bei_studio.files.writing import export, write
+    from bei_studio.files.writing import write
     from bei_studio.posterior import sample
     from bei_studio.priors import PRIORS
     from bei_studio.priors.mrf import recover
+    from bei_studio.recipe import Recipe
+    from bei_studio.saving import export
     from bei_studio.scene.observation import Observation
     from bei_studio.scene.scene import Scene
     from bei_studio.tasks import demosaic, infer, inpaint, upscale
@@ -20,6 +22,7 @@ __all__ = [
     "PRIORS",
     "Observation",
     "Picture",
+    "Recipe",
     "Scene",
     "compare_priors",
     "demosaic",
@@ -36,7 +39,9 @@ _HOMES = {
     "compare": ["compare_priors"],
     "files.picture": ["Picture"],
     "files.reading": ["read"],
-    "files.writing": ["export", "write"],
+    "files.writing": ["write"],
+    "recipe": ["Recipe"],
+    "saving": ["export"],
     "posterior": ["sample"],
     "priors": ["PRIORS"],
     "priors.mrf": ["recover"],

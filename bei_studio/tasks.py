@@ -1,6 +1,6 @@
 """The public tasks. Each is one path: observe, infer a scene, recapture."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,10 +10,12 @@ from numpy.typing import ArrayLike
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
 from bei_studio.priors.filling import fill
 from bei_studio.scene.bayer import observe_mosaic
+from bei_studio.scene.boxes import Size
 from bei_studio.scene.camera import Wanted, output_size
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import CACHE_BYTES, Scene
 
+Settings = Mapping[str, float | None]
 OnProgress = Callable[[float], object] | None
 
 
@@ -30,9 +32,7 @@ def report(shares: Iterable[float], on_progress: OnProgress, start: float = 0, e
             on_progress(start + share * (end - start))
 
 
-def completed(
-    observation: Observation, prior: str, on_progress: OnProgress = None, **settings: float | None
-) -> ndarray:
+def completed(observation: Observation, prior: str, settings: Settings, on_progress: OnProgress = None) -> ndarray:
     """A copy of the observation's pixels, with the missing ones filled in."""
     model, pixels = prior_named(prior).model_for(observation, settings), np.array(observation.pixels, order="C")
     report((share for _, share in fill(observation, model, pixels)), on_progress)
@@ -42,13 +42,22 @@ def completed(
 def scene_of(
     observation: Observation,
     prior: str,
-    settings: dict[str, float | None],
+    settings: Settings,
     tile_side: int | None = None,
     cache_bytes: int = CACHE_BYTES,
 ) -> Scene:
     """The scene of a complete observation, with nothing inferred yet."""
     model = prior_named(prior).model_for(observation, settings)
     return Scene(observation, model, tile_side=tile_side, cache_bytes=cache_bytes)
+
+
+def enlarged(
+    observation: Observation, size: Size, prior: str, settings: Settings, blur: float | None = None, noise: float = 0
+) -> ndarray:
+    """One recapture, for which no tile is kept."""
+    if observation.missing is not None:
+        observation = replace(observation, pixels=completed(observation, prior, settings), missing=None)
+    return scene_of(observation, prior, settings, cache_bytes=0).recapture(size=size, blur=blur, noise=noise)
 
 
 def infer(
@@ -75,7 +84,7 @@ def infer(
     observation, start = observed(image, missing), 0.0
     if observation.missing is not None:
         start, halved = 0.5, on_progress and (lambda share: on_progress(share / 2))
-        observation = replace(observation, pixels=completed(observation, prior, halved, **settings), missing=None)
+        observation = replace(observation, pixels=completed(observation, prior, settings, halved), missing=None)
     elif not isinstance(image, Observation):  # the scene outlives the call, and the caller's array may change
         observation = replace(observation, pixels=observation.pixels.copy())
     scene = scene_of(observation, prior, settings)
@@ -101,10 +110,7 @@ def upscale(
     (166, 250, 3)
     """
     observation = observed(image)
-    size = output_size(observation.box.size, scale, size)
-    if observation.missing is not None:
-        observation = replace(observation, pixels=completed(observation, prior, **settings), missing=None)
-    return scene_of(observation, prior, settings, cache_bytes=0).recapture(size=size, blur=blur, noise=noise)
+    return enlarged(observation, output_size(observation.box.size, scale, size), prior, settings, blur, noise)
 
 
 def inpaint(
@@ -115,7 +121,7 @@ def inpaint(
     >>> inpaint(np.full((8, 8), 9, np.uint8), np.eye(8)).min()
     np.uint8(9)
     """
-    return completed(observed(image, np.asarray(mask)), prior, **settings)
+    return completed(observed(image, np.asarray(mask)), prior, settings)
 
 
 def demosaic(
@@ -134,5 +140,6 @@ def demosaic(
     >>> demosaic(np.zeros((5, 7), np.uint16), "GRBG", scale=2).shape
     (10, 14, 3)
     """
-    scale = 1 if scale is None and size is None else scale
-    return upscale(observe_mosaic(mosaic, pattern), scale, size=size, prior=prior, **settings)
+    observation = observe_mosaic(mosaic, pattern)
+    size = output_size(observation.box.size, 1 if scale is None and size is None else scale, size)
+    return enlarged(observation, size, prior, settings)

@@ -96,11 +96,22 @@ PRIORS = {
     )
 }
 DEFAULT_PRIOR = "learned"
+DEFAULT_COMPARISON = ("lanczos", "bei", "pearson", "learned")
 SETTINGS = {setting.name: setting for prior in PRIORS.values() for setting in prior.settings}
-BASELINES = {"lanczos": "Lanczos", "bilinear": "Bilinear"}  # plain interpolation, to compare priors with
+# No priors, but they can stand beside them in a comparison.
+BASELINES = {
+    prior.name: prior
+    for prior in (
+        Prior("lanczos", "Lanczos", "The usual sharp interpolation.", "baselines.Lanczos"),
+        Prior("bilinear", "Bilinear", "The usual soft interpolation.", "baselines.Bilinear"),
+        Prior("original", "Original", "The pixels as they are.", "baselines.Original"),
+    )
+}
 
 
 def prior_named(name: str) -> Prior:
+    if name in BASELINES:
+        return BASELINES[name]
     if name not in PRIORS:
         raise ValueError(f"There is no prior named {name!r}; choose from {', '.join(PRIORS)}.")
     return PRIORS[name]

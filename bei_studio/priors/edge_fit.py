@@ -116,7 +116,7 @@ def fit_sides(
 
 @inlined
 def step_geometry(facets: ndarray, y: int, start: int, count: int, taps: ndarray, fit: ndarray, steps: ndarray) -> None:
-    """One diagonal damped Gauss-Newton step. The sides absorb any change along 1 and t, so curvature leaves those out."""
+    """A diagonal damped Gauss-Newton step. The sides absorb any change along 1 and t, so curvature omits those."""
     for p in range(3):
         limit = STEP_LIMITS[p]
         for x in range(count):

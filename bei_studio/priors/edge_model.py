@@ -69,7 +69,7 @@ def profile(cos: float32, sin: float32, offset: float32, sigma: float32, dx: int
 
 @kernel
 def profiles(state: ndarray, dx: int, dy: int, blur: float32) -> ndarray:
-    out = np.empty(state.shape[1:], float32)
+    out = np.empty_like(state[0])
     for y in range(len(out)):
         for x in range(out.shape[1]):
             out[y, x] = profile(

@@ -27,13 +27,12 @@ def fill(
 
     Yields each box as it is finished, with the share done.
     """
-    assert observation.missing is not None
-    out, missing = np.atleast_3d(out), observation.missing
+    out, missing = np.atleast_3d(out), observation.holes
     if missing.shape[2] == 1:
         from bei_studio.priors.texture import fill_wide_holes
 
         observation = yield from fill_wide_holes(observation, out)
-        missing = np.atleast_3d(observation.missing)
+        missing = observation.holes
     damaged = extent(missing[..., 0]) if missing.shape[2] == 1 else observation.box
     if not damaged.area:
         return
@@ -44,7 +43,7 @@ def fill(
 
 
 def fill_box(observation: Observation, model: FillingModel, out: ndarray, box: Box) -> Box:
-    missing = np.atleast_3d(observation.missing)
+    missing = observation.holes
     if missing.shape[2] == 1:
         box = extent(missing[*box.slices, 0]).moved(box.left, box.top)
     window = box.grown(model.fill_halo).aligned(model.step)

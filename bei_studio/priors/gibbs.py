@@ -33,7 +33,7 @@ def to_state(variables: ndarray) -> ndarray:
 def prior_state(model: EdgeModel, shape: tuple[int, ...], rng: np.random.Generator) -> ndarray:
     """Independent draws from eq. 12, for planes of `shape`."""
     ranges = variable_ranges(model, shape[0])
-    variables = rng.uniform(*ranges.T, (*shape[1:], len(ranges)))
+    variables = rng.uniform(ranges[:, 0], ranges[:, 1], (*shape[1:], len(ranges)))
     variables[..., SIGMA] = rng.beta(model.sigma_shape, 1, shape[1:])
     return to_state(variables)
 

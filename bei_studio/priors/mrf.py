@@ -14,11 +14,11 @@ from numpy import float32, ndarray
 from numpy.typing import ArrayLike
 
 from bei_studio.priors import prior_named
+from bei_studio.priors.baselines import rough_fill
 from bei_studio.priors.map_solver import Problem
 from bei_studio.priors.noise import estimated_noise
 from bei_studio.priors.operators import Capture, Gradients, Measurements, Neighbours, Operator, Tied, capture_kernel
-from bei_studio.scene.bayer import interpolate, red_corner
-from bei_studio.scene.diffusion import diffuse
+from bei_studio.scene.bayer import red_corner
 from bei_studio.scene.grid import Grid
 from bei_studio.scene.kernels import finish
 from bei_studio.scene.observation import Observation
@@ -69,7 +69,7 @@ class Mrf:
         features = Tied(self.features, COLOUR_TIE) if is_mosaic else self.features
         # Observed samples come back untouched, so the fill must fit them, noise and all.
         problem = Problem(planes, Capture(planes.shape, 1, np.ones(1), known), LEAST_NOISE / 8, features, self)
-        return finish(islice(problem.descend((interpolate if is_mosaic else diffuse)(planes, known)), FILL_STEPS))
+        return finish(islice(problem.descend(rough_fill(planes, known)), FILL_STEPS))
 
 
 class Gaussian(Mrf):

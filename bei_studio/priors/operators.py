@@ -43,10 +43,10 @@ class Capture:
     def __init__(self, shape: tuple[int, ...], fineness: int, blur: ndarray, known: ndarray | None = None) -> None:
         self.known, self.resamples = known, fineness > 1 or len(blur) > 1
         self.down = [decimation(side, fineness, blur) for side in shape[-2:]]
-        self.up = [transposed(taps, len(taps.index) * fineness) for taps in self.down]
+        self.up = [transposed(taps, len(taps.inputs) * fineness) for taps in self.down]
         # Schur's bound on each axis: the largest row sum times the largest column sum of W Wᵀ's factors.
         self.gain = math.prod(
-            float((d.weight * u.total[d.index]).sum(1).max()) for d, u in zip(self.down, self.up, strict=True)
+            float((d.weight * u.total[d.inputs]).sum(1).max()) for d, u in zip(self.down, self.up, strict=True)
         )
 
     def forward(self, planes: ndarray) -> ndarray:

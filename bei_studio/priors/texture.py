@@ -50,7 +50,7 @@ def wide_holes(missing: ndarray) -> Iterator[tuple[Box, ndarray, int]]:
 
 def fill_wide_holes(observation: Observation, out: ndarray) -> Generator[tuple[Box, float], None, Observation]:
     """Write the wide holes into `out`, and return what is then observed. Yields a box whenever it has improved."""
-    missing = np.atleast_3d(observation.missing)[..., 0]
+    missing = observation.holes[..., 0]
     for window, hole, radius in wide_holes(missing):
         known = ~missing[window.slices]
         planes = observation.planes(window)
@@ -155,7 +155,7 @@ def distance(guide: ndarray, y: int, x: int, j: int, i: int, limit: int) -> int:
         for n in range(4 * PATCH):
             difference = int32(int32(here[n]) - int32(there[n]))
             part = int32(part + int32(difference * difference))
-        total += part
+        total += int(part)
         if total >= limit:
             break
     return total

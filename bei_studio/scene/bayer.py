@@ -4,11 +4,10 @@ import numpy as np
 from numpy import float32, ndarray
 from numpy.typing import ArrayLike
 
+from bei_studio.scene.choices import PATTERNS
 from bei_studio.scene.kernels import kernel
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.pixels import checked
-
-PATTERNS = ("RGGB", "BGGR", "GRBG", "GBRG")
 
 
 def sampled_channels(pattern: str, height: int, width: int) -> ndarray:
@@ -28,7 +27,7 @@ def mosaic_of(pixels: ndarray, pattern: str) -> ndarray:
 
 
 def as_mosaic(image: ArrayLike) -> ndarray:
-    """(H, W) samples, from one channel or from the RGB forms in which mosaics get saved: grey, or one colour a pixel."""
+    """(H, W) samples, from one channel or from a mosaic saved as RGB: grey, or one colour a pixel."""
     pixels = np.atleast_3d(checked(image))
     if pixels.shape[2] > 2 and not (pixels[..., :2] == pixels[..., 1:3]).all():
         if np.count_nonzero(pixels[..., :3], axis=2).max() > 1:

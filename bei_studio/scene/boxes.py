@@ -49,6 +49,13 @@ class Box(NamedTuple):
         """This box, counted from the corner of `other`."""
         return self.moved(-other.left, -other.top)
 
+    def around(self, other: "Box", size: Size) -> "Box":
+        """The part of this box, of at most `size`, that is nearest the middle of `other`."""
+        width, height = map(min, size, self.size)
+        left = min(max((other.left + other.right - width) // 2, self.left), self.right - width)
+        top = min(max((other.top + other.bottom - height) // 2, self.top), self.bottom - height)
+        return Box(left, top, left + width, top + height)
+
     def distance(self, other: "Box") -> float:
         """Between the centres."""
         left, top, right, bottom = (mine - theirs for mine, theirs in zip(self, other, strict=True))
@@ -56,7 +63,7 @@ class Box(NamedTuple):
 
     def tiles(self, size: Size, touching: "Box | None" = None) -> list["Box"]:
         """This box cut into tiles, in reading order; only those that overlap `touching`, if it is given."""
-        part, (width, height) = self.clipped(touching or self), size
+        part, (width, height) = self if touching is None else self.clipped(touching), size
         columns = range(part.left - (part.left - self.left) % width, part.right, width)
         rows = range(part.top - (part.top - self.top) % height, part.bottom, height)
         return [Box(x, y, x + width, y + height).clipped(self) for y in rows for x in columns] if part.area else []

@@ -1,6 +1,7 @@
 """The recapture process C′: the size, blur and noise of the picture to take."""
 
 import math
+from collections.abc import Sized
 from dataclasses import dataclass
 from numbers import Real
 
@@ -8,9 +9,9 @@ import numpy as np
 from numpy import ndarray
 
 from bei_studio.scene.boxes import Box, Size
+from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE
 from bei_studio.scene.observation import Observation, require_amount
 
-MIN_SCALE, MAX_SCALE = 0.1, 32
 Wanted = tuple[int | None, int | None]  # a width and a height; one that is None keeps the proportions
 
 
@@ -24,7 +25,7 @@ def output_size(source: Size, scale: float | None = None, size: Wanted | None = 
     if (scale is None) == (size is None):
         raise ValueError("Give either a scale or a size.")
     if size is not None:
-        given = [side for side in size if side is not None] if np.shape(size) == (2,) else []
+        given = [side for side in size if side is not None] if isinstance(size, Sized) and len(size) == 2 else []
         if not given or not all(isinstance(side, Real) and side >= 1 and side % 1 == 0 for side in given):
             raise ValueError(f"The size must be a width and a height in whole pixels from 1 up, not {size}.")
         ratios = [wanted / side for wanted, side in zip(size, source, strict=True) if wanted is not None]

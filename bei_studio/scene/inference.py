@@ -11,7 +11,7 @@ from bei_studio.scene.facets import cut_planes
 from bei_studio.scene.grid import Grid
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.pixels import colour_channels
-from bei_studio.scene.resampling import LINEAR, Filter
+from bei_studio.scene.resampling import LINEAR
 from bei_studio.scene.tile import RIM, Draft, Model, Tile
 
 
@@ -19,9 +19,7 @@ class Interpolation:
     """The model that infers nothing: a stand-in for tiles still to come, and a baseline to compare with."""
 
     halo, step, tile_side, drafts = RIM, 1, 512, 1
-
-    def __init__(self, filter: Filter = LINEAR) -> None:
-        self.filter = filter
+    filter = LINEAR
 
     def infer(self, planes: ndarray) -> Iterator[Draft]:
         yield lambda: Grid(planes, filter=self.filter)

@@ -13,9 +13,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CORES = int(numba.config.NUMBA_NUM_THREADS)
+CORES = int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 # No reassociation: it could round a flat picture unevenly.
-OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nnan", "ninf", "nsz", "afn"}}
+OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "nnan", "ninf", "nsz", "afn"},
+}
 ZERO, HALF, ONE = np.array([0, 0.5, 1], float32)
 ERF_LIMIT = float32(2.9)
 ERF_TERMS = tuple(

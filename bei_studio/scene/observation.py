@@ -70,6 +70,11 @@ class Observation:
     def channels(self) -> int:
         return channels(self.pixels)
 
+    @property
+    def holes(self) -> ndarray:
+        """`missing` as (H, W, 1 or C), also when nothing is."""
+        return np.broadcast_to(False, (*self.pixels.shape[:2], 1)) if self.missing is None else self.missing
+
     def cut(self, array: ndarray, box: Box) -> ndarray:
         """The part `box` of an array of the picture's size. Past its sides the picture wraps, or repeats its rim."""
         if box.clipped(self.box) == box:

@@ -14,14 +14,15 @@ class Filter(NamedTuple):
     radius: float
 
 
+NEAREST = Filter(lambda x: 1.0 * ((x > -0.5) & (x <= 0.5)), 1)
 LINEAR = Filter(lambda x: np.maximum(1 - abs(x), 0), 1)
 LANCZOS = Filter(lambda x: np.sinc(x) * np.sinc(x / 3) * (abs(x) < 3), 3)
 
 
 class Taps(NamedTuple):
-    """Along one axis, output i is the sum of weight[i] × input[index[i]]."""
+    """Along one axis, output i is the sum of weight[i] × input[inputs[i]]."""
 
-    index: ndarray
+    inputs: ndarray
     weight: ndarray
     total: ndarray  # of each output's weights; exactly 1 for an average, so that flat stays flat
 
@@ -38,7 +39,7 @@ def taps(places: ndarray, side: int, filter: Filter, stretch: float = 1) -> Taps
 def transposed(forward: Taps, side: int) -> Taps:
     """The adjoint of `forward`, whose input has `side` samples."""
     outputs, slots = np.nonzero(forward.weight)
-    inputs = forward.index[outputs, slots].astype(np.intp)
+    inputs = forward.inputs[outputs, slots].astype(np.intp)
     order = np.argsort(inputs, kind="stable")
     outputs, slots, inputs = outputs[order], slots[order], inputs[order]
     rank = np.arange(len(inputs)) - np.searchsorted(inputs, inputs)
@@ -79,10 +80,10 @@ def mix_columns(planes: ndarray, top: int, bottom: int, index: ndarray, weight: 
 
 def resample(planes: ndarray, rows: Taps, columns: Taps) -> ndarray:
     """Filter contiguous float32 (C, H, W) `planes`. Columns do not vectorise, so they go where rows are fewest."""
-    top, bottom = int(rows.index.min()), int(rows.index.max()) + 1
-    if len(rows.index) < bottom - top - 2 * rows.index.shape[1]:
-        return mix_columns(mix_rows(planes, *rows), 0, len(rows.index), *columns)
-    return mix_rows(mix_columns(planes, top, bottom, *columns), rows.index - top, rows.weight, rows.total)
+    top, bottom = int(rows.inputs.min()), int(rows.inputs.max()) + 1
+    if len(rows.inputs) < bottom - top - 2 * rows.inputs.shape[1]:
+        return mix_columns(mix_rows(planes, *rows), 0, len(rows.inputs), *columns)
+    return mix_rows(mix_columns(planes, top, bottom, *columns), rows.inputs - top, rows.weight, rows.total)
 
 
 def sampled(

@@ -113,7 +113,7 @@ class Scene:
                 yield (step + count / len(boxes)) / self.model.drafts
 
     def fill_cache(self, around: Box | None = None) -> Generator[float, None, None]:
-        """Infer tiles, those nearest `around` first, until all are done or no more can be kept. Yields the share done."""
+        """Infer tiles, those nearest `around` first, until all are done or no more fit. Yields the share done."""
         boxes = sorted(self.pending(), key=(around or self.observation.box).distance)
         for count, tile in enumerate(in_parallel(self.tile, boxes), 1):
             room = (self.cache_bytes - self._bytes) // tile.nbytes - 4 * CORES

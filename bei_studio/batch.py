@@ -1,0 +1,135 @@
+"""Running a job over many files, here or on a cluster. One bad file never stops the rest."""
+
+import os
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import islice
+from pathlib import Path
+
+from bei_studio.files.atomic import remove_leftovers
+from bei_studio.jobs import Job
+from bei_studio.planning import Item
+from bei_studio.scene.kernels import CORES
+
+AT_ONCE = max(2, CORES // 4)  # files; one is read or written while another is inferred
+TICK = 0.1  # seconds between reports of progress
+
+
+class State(StrEnum):
+    WORKING = "working"
+    DONE = "done"
+    KEPT = "already there"
+    SKIPPED = "not a picture"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Update:
+    index: int  # of the item
+    state: State
+    share: float = 1.0
+    messages: tuple[str, ...] = ()
+
+
+class Stopped(Exception):
+    pass
+
+
+def attempt(job: Job, index: int, source: Path, target: Path, report: Callable[[float], object] | None) -> Update:
+    try:
+        return Update(index, State.DONE, messages=job.run(source, target, report))
+    except Stopped:
+        raise
+    except (ValueError, OSError) as error:
+        return Update(index, State.FAILED, messages=(str(error),))
+    except MemoryError:
+        return Update(index, State.FAILED, messages=(f"{source.name}: there is not enough memory.",))
+    except Exception as error:  # the rest of the batch still deserves its turn
+        return Update(index, State.FAILED, messages=(f"{source.name}: unexpected {type(error).__name__}: {error}",))
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """The same for every name and link of one file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def cluster_executor(address: str, stack: ExitStack) -> Executor:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ValueError("A scheduler needs the 'cluster' extra to be installed.") from error
+    try:
+        return stack.enter_context(Client(address, timeout=10, set_as_default=False)).get_executor(pure=False)
+    except (OSError, ValueError) as error:
+        raise OSError(f"Cannot reach a Dask scheduler at {address}.") from error
+
+
+def run_batch(
+    job: Job, items: Sequence[Item], *, overwrite: bool = False, scheduler: str | None = None, make_folders: bool = True
+) -> Generator[Update, None, None]:
+    """Yields each item's progress and, once, its end. Closing the generator stops the work and leaves no partial file.
+
+    A result that is already there is kept unless `overwrite`, so a stopped run resumes. No input is ever replaced.
+    """
+    inputs = {identity(path) for path in (*(item.source for item in items), *([job.mask] if job.mask else []))} - {None}
+    work: list[tuple[int, Path, Path]] = []
+    for index, item in enumerate(items):
+        if item.target is None:
+            yield Update(index, State.SKIPPED)
+        elif identity(item.target) in inputs:
+            yield Update(index, State.FAILED, messages=(f"Cannot write {item.target}: it is one of the inputs.",))
+        elif not overwrite and os.path.isfile(item.target) and identity(item.source):  # noqa: PTH113 (never raises)
+            yield Update(index, State.KEPT)
+        else:
+            try:
+                if make_folders:
+                    item.target.parent.mkdir(parents=True, exist_ok=True)
+                work.append((index, item.source, item.target))
+            except OSError as error:
+                yield Update(
+                    index, State.FAILED, messages=(f"Cannot write {item.target}: {str(error.strerror).lower()}.",)
+                )
+    remove_leftovers(target for *_, target in work)
+    yield from run_jobs(job, work, scheduler)
+    if scheduler:  # a lost worker cannot clear up after itself
+        remove_leftovers(target for *_, target in work)
+
+
+def run_jobs(job: Job, work: list[tuple[int, Path, Path]], scheduler: str | None) -> Generator[Update, None, None]:
+    shares: dict[int, float] = {}
+    stopping = threading.Event()
+
+    def reporter(index: int) -> Callable[[float], None]:
+        def report(share: float) -> None:
+            if stopping.is_set():
+                raise Stopped
+            shares[index] = share
+
+        return report
+
+    with ExitStack() as stack:
+        if scheduler:
+            executor, ahead = cluster_executor(scheduler, stack), 1024
+            work = [(index, source.absolute(), target.absolute()) for index, source, target in work]
+        else:
+            executor, ahead = stack.enter_context(ThreadPoolExecutor(AT_ONCE)), AT_ONCE
+        calls = ((*call, None if scheduler else reporter(call[0])) for call in work)
+        stack.callback(stopping.set)
+        running: dict[Future[Update], int] = {}
+        while True:
+            running |= {executor.submit(attempt, job, *call): call[0] for call in islice(calls, ahead - len(running))}
+            if not running:
+                return
+            for future in wait(running, TICK, FIRST_COMPLETED).done:
+                index, lost = running.pop(future), future.exception()
+                yield Update(index, State.FAILED, messages=(f"A worker failed: {lost}",)) if lost else future.result()
+            if not scheduler:
+                yield from (Update(index, State.WORKING, shares.get(index, 0)) for index in running.values())

@@ -1,0 +1,80 @@
+"""What the commands do with their arguments."""
+
+import os
+import sys
+from argparse import Namespace
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from tqdm import tqdm
+
+from bei_studio.batch import State, run_batch
+from bei_studio.cli.arguments import FORMATS
+from bei_studio.files.formats import format_for
+from bei_studio.jobs import Job
+from bei_studio.planning import Item, plan
+from bei_studio.priors import PRIORS, SETTINGS
+from bei_studio.recipe import Recipe
+
+
+def progress_bar(total: int) -> tqdm:
+    """Redirected to a file, it writes a line now and then, not a frame every tick."""
+    pace = 0.1 if sys.stderr.isatty() else 10
+    return tqdm(total=total, bar_format="{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left", mininterval=pace)
+
+
+def recipe_from(args: Namespace) -> Recipe:
+    settings = PRIORS[args.prior].check({name: getattr(args, name) for name in SETTINGS})
+    size = args.size or ((args.width, args.height) if args.width or args.height else None)
+    plain = ("scale", "prior", "blur", "noise", "capture_blur", "capture_noise", "wrap", "dpi", "quality", "strip")
+    return Recipe(
+        size=size, settings=settings, first_frame=args.first_frame, **{name: getattr(args, name) for name in plain}
+    )
+
+
+def run(args: Namespace) -> int:
+    output, (first, *others) = Path(args.output), args.inputs
+    to_folder = args.output.endswith(("/", os.sep)) or output.is_dir() or not output.suffix
+    is_batch = args.command != "compare" and bool(others or first.is_dir() or to_folder)
+    try:
+        if not is_batch:
+            format_for(output)
+        if args.command == "compare":
+            items = []
+        else:
+            job = Job(recipe_from(args), args.command, args.mask and args.mask.absolute(), args.pattern, args.simulate)
+            items = plan(args.inputs, output, args.format and f".{args.format}") if is_batch else [Item(first, output)]
+        if is_batch and not output.is_dir() and not to_folder and output.suffix.lower()[1:] in FORMATS:
+            raise ValueError(f"Several pictures need a folder to go to, and {output} names a file.")
+    except ValueError as error:
+        args.refuse(str(error))
+    if args.command == "compare":
+        from bei_studio.cli.comparing import compare
+
+        return compare(args)
+    return run_files(job, items, args, is_batch)
+
+
+def run_files(job: Job, items: list[Item], args: Namespace, is_batch: bool) -> int:
+    ends: Counter[State] = Counter()
+    shares = [0.0] * len(items)
+    updates = run_batch(job, items, overwrite=args.overwrite, scheduler=args.scheduler, make_folders=is_batch)
+    with closing(updates), progress_bar(len(items)) as bar:
+        for update in updates:
+            bar.update(max(min(update.share - shares[update.index], len(items) - bar.n), 0))
+            shares[update.index] = max(update.share, shares[update.index])
+            ends[update.state] += 1
+            prefix = "" if update.state is State.FAILED else f"{items[update.index].source.name}: "
+            for message in update.messages:
+                bar.write(prefix + message, sys.stderr)
+        bar.leave = bool(ends[State.DONE])
+    del ends[State.WORKING]
+    if not is_batch and ends[State.KEPT]:
+        raise FileExistsError(f"{items[0].target} exists already; pass --overwrite to replace it.")
+    if ends[State.SKIPPED] == len(items):
+        raise ValueError(f"There is no picture in {', '.join(map(str, args.inputs))}.")
+    if is_batch:
+        advice = " Pass --overwrite to make those again." if ends[State.KEPT] else ""
+        print(", ".join(f"{ends[state]} {state}" for state in State if ends[state]) + "." + advice, file=sys.stderr)
+    return 1 if ends[State.FAILED] else 0

@@ -1,0 +1,1 @@
+"""Pictures in files: reading, writing, colour and metadata."""

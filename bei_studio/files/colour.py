@@ -1,0 +1,105 @@
+"""ICC profiles for files that describe their colour another way, and conversion to sRGB."""
+
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+from numpy import ndarray
+
+from bei_studio.files import vips
+
+# White, red, green and blue as x, y pairs, by their code in ITU-T H.273.
+SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
+PRIMARIES = {
+    9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),
+    12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
+}
+LINEAR, PQ, HLG = 8, 16, 18  # transfer codes
+D50 = np.array([0.9642, 1, 0.8249])
+BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
+CODES = np.linspace(0, 1, 1024)
+
+
+def srgb_decoded(codes: ndarray) -> ndarray:
+    return np.where(codes < 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4)
+
+
+def srgb_encoded(light: ndarray) -> ndarray:
+    return np.where(light < 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def matrix_profile(name: str, chromaticities: Sequence[float] | None, curve: ndarray, cicp: bytes = b"") -> bytes:
+    """An ICC display profile whose channels all follow `curve` over CODES. Without chromaticities it is grey."""
+
+    def xyz(values: ndarray) -> bytes:
+        return b"XYZ \0\0\0\0" + np.rint(values * 65536).astype(">i4").tobytes()
+
+    def text(words: str) -> bytes:
+        return b"mluc" + struct.pack(">3I4s2I", 0, 1, 12, b"enUS", 2 * len(words), 28) + words.encode("utf-16-be")
+
+    table = b"curv" + struct.pack(">2I", 0, len(curve)) + np.rint(curve * 65535).astype(">u2").tobytes()
+    tags = {b"desc": text(name), b"cprt": text("CC0"), b"wtpt": xyz(D50)}
+    if chromaticities is None:
+        tags[b"kTRC"] = table
+    else:
+        x, y = np.reshape(chromaticities, (4, 2)).T
+        white, *colours = np.transpose([x, y, 1 - x - y])
+        primaries, white = np.transpose(colours), white / white[1]
+        to_d50 = np.linalg.solve(BRADFORD, ((BRADFORD @ D50) / (BRADFORD @ white))[:, None] * BRADFORD)
+        for letter, column in zip(
+            (b"r", b"g", b"b"), (to_d50 @ primaries * np.linalg.solve(primaries, white)).T, strict=True
+        ):
+            tags |= {letter + b"XYZ": xyz(column), letter + b"TRC": table}
+    if cicp:
+        tags[b"cicp"] = b"cicp\0\0\0\0" + cicp
+    start, index, body = 132 + 12 * len(tags), b"", b""
+    for signature, data in tags.items():
+        index += struct.pack(">4s2I", signature, start + len(body), len(data))
+        body += data + bytes(-len(data) % 4)
+    space = b"GRAY" if chromaticities is None else b"RGB "
+    header = struct.pack(
+        ">I4xI4s4s4s6H4s28x", start + len(body), 0x04400000, b"mntr", space, b"XYZ ", 2027, 1, 1, 0, 0, 0, b"acsp"
+    )
+    return (header + xyz(D50)[8:]).ljust(128, b"\0") + struct.pack(">I", len(tags)) + index + body
+
+
+def png_profile(gamma: float | None, chromaticities: Sequence[float] | None, is_grey: bool) -> bytes | None:
+    """What a PNG's gAMA and cHRM chunks say, unless that is just sRGB."""
+    plain_curve = not gamma or abs(gamma - 1 / 2.2) < 0.01
+    if is_grey or not chromaticities or min(chromaticities[1::2]) <= 0 or np.allclose(chromaticities, SRGB, atol=0.005):
+        if plain_curve:
+            return None
+        chromaticities = None if is_grey else SRGB
+    return matrix_profile(
+        "PNG gamma and primaries", chromaticities, CODES ** (1 / gamma) if gamma else srgb_decoded(CODES)
+    )
+
+
+def nclx_profile(primaries: int, transfer: int) -> bytes | None:
+    """What an AVIF or HEIC file's colour codes say, unless that is just sRGB.
+
+    For HDR the profile carries the codes themselves, and a curve that lets other viewers show it well.
+    """
+    if primaries not in PRIMARIES and transfer not in (LINEAR, PQ, HLG):
+        return None
+    curve = CODES if transfer == LINEAR else srgb_decoded(CODES)
+    if transfer in (PQ, HLG):  # ITU-R BT.2100; paper white is 203 nits
+        root = CODES ** (1 / 78.84375)
+        pq = 10000 / 203 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578)
+        hlg = np.where(CODES < 0.5, CODES**2 / 3, (np.exp((CODES - 0.55991073) / 0.17883277) + 0.28466892) / 12)
+        light = pq if transfer == PQ else 1000 / 203 * hlg**1.2
+        curve = np.where(light < 0.5, light, 1 - 0.25 / np.maximum(light, 0.5))
+    codes = bytes([primaries if primaries in PRIMARIES else 1, transfer if transfer in (LINEAR, PQ, HLG) else 13, 0, 1])
+    return matrix_profile(
+        f"H.273 primaries {primaries}, transfer {transfer}", PRIMARIES.get(primaries, SRGB), curve, codes
+    )
+
+
+def describes(profile: bytes | None, channels: int) -> bool:
+    return profile is not None and profile[16:20] == (b"RGB " if channels > 2 else b"GRAY")
+
+
+def to_srgb(image: vips.Image, profile: bytes) -> vips.Image:
+    image = image.copy()
+    image.set_type(vips.BLOB, "icc-profile-data", profile)
+    return image.icc_transform("srgb", embedded=True, intent="relative", depth=16 if image.format == "ushort" else 8)

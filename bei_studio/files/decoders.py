@@ -1,0 +1,230 @@
+"""One function a format, from a path to upright frames."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from bei_studio.files import colour, vips
+from bei_studio.files.jpeg_xl import size_and_depth
+from bei_studio.files.limits import check_input
+from bei_studio.files.picture import Picture, Resolution
+from bei_studio.scene.pixels import converted
+
+Frames = list[Picture]
+
+
+def load(path: Path, loader: str, **options: object) -> vips.Image:
+    """The header alone is read here. A Source keeps brackets in a name from being taken for options."""
+    source = vips.Source.new_from_file(os.fsencode(path))
+    image = getattr(vips.Image, f"{loader}load_source")(source, fail_on="error", access="sequential", **options)
+    check_input(image.width, image.height, 1 if loader == "heif" else int(str(vips.field(image, "n-pages") or 1)))
+    return image
+
+
+def stated(resolution: Any) -> Resolution | None:
+    across, down = map(float, resolution or (0, 0))
+    return (round(across, 2), round(down, 2)) if min(across, down) > 1 else None
+
+
+def from_vips(image: vips.Image, lossless: bool) -> Picture:
+    metadata = {key: image.get(name) for key, name in vips.BLOB_FIELDS.items() if image.get_typeof(name)}
+    for name in image.get_fields():
+        if (text := re.fullmatch(r"png-comment-\d+-(.*)", name)) and not text[1].startswith("Raw profile"):
+            metadata[f"text:{text[1]}"] = vips.text_field(image, name)
+    resolution = stated([image.xres * vips.MILLIMETRES_AN_INCH, image.yres * vips.MILLIMETRES_AN_INCH])
+    orientation = vips.field(image, "orientation") or 1
+    if resolution and orientation in (5, 6, 7, 8):
+        resolution = resolution[::-1]
+    profile = image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else None
+    has_unit = image.get_typeof("resolution-unit") and image.xres != 1  # libvips makes up 1 pixel a millimetre
+    notes: tuple[str, ...] = ()
+    if image.interpretation == "cmyk":
+        image, profile, notes = from_cmyk(image, profile), None, ("CMYK was converted to sRGB.",)
+    elif image.interpretation in ("lab", "labq", "labs"):
+        image, profile, notes = image.colourspace("rgb16"), None, ("Lab was converted to sRGB.",)
+    if image.bands > 4:
+        image, notes = image[:4], ("Only the first four channels were read.",)
+    if image.format not in vips.BAND_FORMATS.values():  # signed, or 32-bit integers
+        image = image / {"char": 127, "short": 32767, "int": 2**31 - 1, "uint": 2**32 - 1}[image.format]
+    pixels = vips.to_array(image if orientation == 1 else image.copy_memory().autorot())
+    return Picture(pixels, profile, resolution if has_unit else None, metadata, lossless, notes=notes)
+
+
+def from_cmyk(image: vips.Image, profile: bytes | None) -> vips.Image:
+    if profile and profile[16:20] == b"CMYK":
+        return colour.to_srgb(image, profile)
+    # With no profile there is no telling what press was meant, so do as browsers do.
+    peak = 65535 if image.format == "ushort" else 255
+    rgb = ((peak - image[:3]) * (peak - image[3]) / peak).rint().cast(image.format)
+    return rgb.bandjoin(image[4]) if image.bands > 4 else rgb
+
+
+def from_pillow(image: Any, lossless: bool) -> Frames:
+    """For what libvips does not read. These formats have 8 bits, which Pillow keeps."""
+    from PIL import ImageOps
+
+    count, frames = getattr(image, "n_frames", 1), []
+    check_input(image.width, image.height, count)
+    for index in range(bool(image.info.get("default_image")), count):
+        image.seek(index)
+        mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
+        upright = ImageOps.exif_transpose(image).convert(mode)
+        info, duration = image.info, image.info.get("duration")
+        metadata = {key: info[key] for key in ("exif", "xmp") if info.get(key)}
+        frame = Picture(np.array(upright), info.get("icc_profile"), stated(info.get("dpi")), metadata, lossless)
+        frames.append(replace(frame, duration=None if duration is None else round(duration), loops=info.get("loop", 0)))
+    return frames
+
+
+def png(path: Path) -> Frames:
+    from PIL.PngImagePlugin import PngImageFile
+
+    image = load(path, "png")
+    picture = from_vips(image, lossless=True)
+    with PngImageFile(path) as header:
+        if header.n_frames > 1:
+            return from_pillow(header, lossless=True)
+        info = header.info
+    if not picture.profile and "srgb" not in info:
+        picture = replace(
+            picture, profile=colour.png_profile(info.get("gamma"), info.get("chromaticity"), image.bands < 3)
+        )
+    return [replace(picture, resolution=stated(info.get("dpi")))]
+
+
+def jpeg(path: Path) -> Frames:
+    picture = from_vips(load(path, "jpeg"), lossless=False)
+    with path.open("rb") as file:
+        if b"MPF\0" not in file.read(1 << 20):
+            return [picture]
+    from PIL.JpegImagePlugin import jpeg_factory
+
+    with path.open("rb") as file, jpeg_factory(file) as image:
+        entries = getattr(image, "mpinfo", {}).get(0xB002, [])[1:]
+        kinds = [entry["Attribute"]["MPType"] for entry in entries]
+        if any(kind.startswith("Multi-Frame") for kind in kinds) or (kinds and path.suffix.lower() == ".mpo"):
+            return [picture, *from_pillow(image, lossless=False)[1:]]
+    extra = ("Its HDR gain map or depth map is not carried over.",) if "Undefined" in kinds else ()
+    return [replace(picture, notes=picture.notes + extra)]
+
+
+def tiff(path: Path) -> Frames:
+    import tifffile
+
+    from bei_studio.files.metadata import tiff_exif
+
+    def frame(number: int, page: tifffile.TiffPage) -> Picture:
+        image = load(path, "tiff", page=number)
+        if page.is_tiled and page.planarconfig == tifffile.PLANARCONFIG.SEPARATE and image.bands > 1:
+            image = vips.with_pixels(image, np.moveaxis(page.asarray(), 0, -1))  # the one layout that libvips refuses
+        return from_vips(image, page.compression not in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG))
+
+    load(path, "tiff")  # refuses a damaged or oversized file before its pages are walked
+    with tifffile.TiffFile(path) as file:
+        pages = list(enumerate(page.aspage() for page in file.pages))
+        frames = [frame(*each) for each in [(n, p) for n, p in pages if not (p.is_reduced or p.is_mask)] or pages[:1]]
+    exif = tiff_exif(path)
+    return [replace(frames[0], metadata={**frames[0].metadata, **({"exif": exif} if exif else {})}), *frames[1:]]
+
+
+def animation(path: Path, loader: str, lossless: bool) -> Frames:
+    image = load(path, loader)
+    if (vips.field(image, "n-pages") or 1) == 1:
+        return [from_vips(image, lossless)]
+    strip = from_vips(load(path, loader, n=-1), lossless)
+    frames = zip(np.split(strip.pixels, image.get("n-pages")), image.get("delay"), strict=True)
+    return [replace(strip, pixels=pixels, duration=delay, loops=image.get("loop")) for pixels, delay in frames]
+
+
+def webp(path: Path) -> Frames:
+    return animation(path, "webp", lossless=b"VP8 " not in webp_chunks(path.read_bytes()[12:]))
+
+
+def webp_chunks(data: bytes) -> Iterator[bytes]:
+    at = 0
+    while at + 8 <= len(data):
+        name, size = data[at : at + 4], int.from_bytes(data[at + 4 : at + 8], "little")
+        yield name
+        at += 24 if name == b"ANMF" else 8 + size + size % 2  # a frame holds chunks of its own
+
+
+def avif(path: Path) -> Frames:
+    image = load(path, "heif")
+    with path.open("rb") as file:
+        codes = re.search(rb"colrnclx\0(.)\0(.)\0(.)", file.read(1 << 16), re.DOTALL)
+    primaries, transfer, matrix = map(ord, codes.groups()) if codes else (1, 13, 1)
+    picture = from_vips(image, lossless=matrix == 0)  # only lossless files bother to keep RGB as it is
+    if picture.pixels.dtype == np.uint16:  # libvips shifts the bits up, which leaves white short of white
+        np.bitwise_or(picture.pixels, picture.pixels >> image.get("bits-per-sample"), out=picture.pixels)
+    return [replace(picture, profile=picture.profile or colour.nclx_profile(primaries, transfer))]
+
+
+def avif_sequence(path: Path) -> Frames:
+    from PIL.AvifImagePlugin import AvifImageFile
+
+    with AvifImageFile(path) as image:
+        return from_pillow(image, lossless=False)
+
+
+def bmp(path: Path) -> Frames:
+    from PIL.BmpImagePlugin import BmpImageFile
+
+    with BmpImageFile(path) as image:
+        return from_pillow(image, lossless=True)
+
+
+def heic(path: Path) -> Frames:
+    import pillow_heif
+
+    with path.open("rb") as file:
+        images = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
+    check_input(images.size[0], images.size[1], len(images))
+    frames = []
+    for image in sorted(images, key=lambda image: not image.info["primary"]):
+        info, codes = image.info, image.info.get("nclx_profile")
+        profile = info.get("icc_profile") or (
+            codes and colour.nclx_profile(codes["color_primaries"], codes["transfer_characteristics"])
+        )
+        metadata = {key: info[key] for key in ("exif", "xmp") if info.get(key)}
+        frames.append(Picture(np.array(image), profile, None, metadata, lossless=False))
+    return frames
+
+
+def jpeg_xl(path: Path) -> Frames:
+    import imagecodecs  # it keeps the depth and the frames
+    import pillow_jxl  # it has the profile and the metadata
+
+    data = path.read_bytes()
+    width, height, depth = size_and_depth(data)
+    check_input(width, height)
+    is_jpeg, info, inner, profile, boxes = pillow_jxl.Decoder()(data)
+    if is_jpeg:
+        return [from_vips(vips.Image.jpegload_buffer(bytes(inner), fail_on="error"), lossless=False)]
+    pixels: ndarray = imagecodecs.jpegxl_decode(data)
+    if pixels.dtype.kind == "u" and depth < 8 * pixels.itemsize:
+        pixels = converted(pixels / np.float32(2**depth - 1), pixels.dtype)
+    names = {b"Exif": ("exif", 4), b"xml ": ("xmp", 0)}
+    metadata = {names[box.box_type][0]: box.data[names[box.box_type][1] :] for box in boxes if box.box_type in names}
+    frames = pixels if pixels.ndim == (4 if info.num_channels > 1 or info.has_alpha_channel else 3) else [pixels]
+    return [Picture(frame, bytes(profile) or None, None, metadata) for frame in frames]
+
+
+DECODERS: dict[str, Callable[[Path], Frames]] = {
+    "PNG": png,
+    "JPEG": jpeg,
+    "TIFF": tiff,
+    "WebP": webp,
+    "GIF": lambda path: animation(path, "gif", lossless=True),
+    "BMP": bmp,
+    "AVIF": avif,
+    "AVIF sequence": avif_sequence,
+    "HEIC": heic,
+    "JPEG XL": jpeg_xl,
+}
+EXTRAS = {"HEIC": "heic", "JPEG XL": "jxl"}

@@ -1,0 +1,69 @@
+"""libvips, set up the way we need it."""
+
+import logging
+
+import numpy as np
+import pyvips
+from numpy import ndarray
+from pyvips import Error as Error
+from pyvips import Image as Image
+from pyvips import Source as Source
+from pyvips import Target as Target
+
+pyvips.cache_set_max(0)  # or a file that has changed comes back stale
+logging.getLogger("pyvips").addHandler(logging.NullHandler())  # it warns of every unusual tag
+
+BLOB, TEXT = pyvips.GValue.blob_type, pyvips.GValue.refstr_type
+BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float", "float64": "double"}
+BLOB_FIELDS = {"exif": "exif-data", "xmp": "xmp-data", "iptc": "iptc-data"}
+MILLIMETRES_AN_INCH = 25.4
+
+
+def interpretation(dtype: np.dtype, channels: int) -> str:
+    if dtype == np.uint16:
+        return "rgb16" if channels > 2 else "grey16"
+    return "srgb" if channels > 2 else "b-w"
+
+
+def from_array(pixels: ndarray) -> Image:
+    height, width, channels = np.atleast_3d(pixels).shape
+    memory = np.ascontiguousarray(pixels).data
+    image = Image.new_from_memory(memory, width, height, channels, BAND_FORMATS[pixels.dtype.name])
+    return image.copy(interpretation=interpretation(pixels.dtype, channels))
+
+
+def with_pixels(header: Image, pixels: ndarray) -> Image:
+    """`header` with other pixels."""
+    image = from_array(pixels).copy(interpretation=header.interpretation, xres=header.xres, yres=header.yres)
+    for name in set(header.get_fields()) - set(image.get_fields()):
+        image.set_type(header.get_typeof(name), name, header.get(name))
+    return image
+
+
+def dtype_of(image: Image) -> str:
+    return next(name for name, band_format in BAND_FORMATS.items() if band_format == image.format)
+
+
+def to_array(image: Image) -> ndarray:
+    pixels = np.frombuffer(image.write_to_memory(), dtype_of(image)).reshape(image.height, image.width, image.bands)
+    return pixels[..., 0] if image.bands == 1 else pixels
+
+
+def field(image: Image, name: str) -> object:
+    return image.get(name) if image.get_typeof(name) else None
+
+
+def reason(error: Exception) -> str:
+    """The cause alone, on one line."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    lines = (getattr(error, "detail", None) or str(error) or type(error).__name__).strip().splitlines()
+    return (lines[0].split(": ", 1)[-1] if isinstance(error, Error) else lines[0]).rstrip(". ")
+
+
+def text_field(image: Image, name: str) -> bytes:
+    """As UTF-8. PNG's oldest kind of text is Latin-1."""
+    try:
+        return image.get(name).encode()
+    except UnicodeDecodeError as error:
+        return error.object.decode("latin-1").encode()

@@ -1,0 +1,64 @@
+"""Starting the application."""
+
+import gc
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+import numpy as np
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtWidgets import QApplication
+
+from bei_studio import __version__, tasks
+from bei_studio.assets import RESOURCES
+from bei_studio.gui.theme import choose_theme, chosen_theme
+from bei_studio.gui.window import Window
+
+
+class Application(QApplication):
+    window: Window | None = None
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and self.window:  # how macOS hands over a file
+            self.window.filing.open_paths([Path(event.file())])
+        return super().event(event)
+
+
+def warm_up() -> None:
+    """Compile or load the kernels and networks, most wanted first, while the user is still choosing a picture."""
+    picture = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+    tasks.upscale(picture[:16, :16], 1.25, noise=0.01)
+    tasks.inpaint(picture[:16, :16], np.eye(16))
+    tasks.infer(picture[:16, :16], "bei").sigma.max()
+    tasks.inpaint(picture, np.pad(np.ones((40, 40)), 28))
+    tasks.demosaic(picture[:16, :16, 0])
+    tasks.upscale(picture[:16, :16], 2, prior="tv")
+    gc.freeze()  # a full collection of all that was loaded would stall the window
+
+
+def run(paths: Sequence[Path]) -> int:
+    app = Application(sys.argv[:1])
+    app.setOrganizationName("BEI Studio")
+    app.setApplicationName("BEI Studio")
+    app.setApplicationVersion(__version__)
+    app.setDesktopFileName("bei-studio")
+    app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+    choose_theme(chosen_theme())
+    window = app.window = Window()
+
+    def show_exception(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        traceback.print_exception(error)
+        window.studio.failed.emit(error)
+
+    sys.excepthook = show_exception
+    sys.setswitchinterval(0.001)  # so that busy workers hand the interpreter back to the window quickly
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.show()
+    QTimer.singleShot(0, lambda: window.filing.open_paths(paths))
+    QTimer.singleShot(100, threading.Thread(target=warm_up, daemon=True).start)
+    return app.exec()

@@ -1,0 +1,178 @@
+"""Small widgets that several panels use."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QSlider,
+    QVBoxLayout,
+    QWidget,
+)
+
+from bei_studio.priors import Prior
+
+STEPS = 1000
+Widget = TypeVar("Widget", bound=QWidget)
+
+
+@contextmanager
+def silently(*widgets: QWidget) -> Iterator[None]:
+    """Show a value without reporting it as the user's."""
+    with ExitStack() as stack:
+        for widget in widgets:
+            stack.enter_context(QSignalBlocker(widget))
+        yield
+
+
+def filled(layout: QBoxLayout, items: Sequence[QWidget | QLayout | None]) -> QBoxLayout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    for item in items:
+        if item is None:
+            layout.addStretch()
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def row(*items: QWidget | QLayout | None) -> QBoxLayout:
+    """None is a gap that stretches."""
+    return filled(QHBoxLayout(), items)
+
+
+def column(*items: QWidget | QLayout | None) -> QBoxLayout:
+    return filled(QVBoxLayout(), items)
+
+
+def configured(widget: Widget, **properties: object) -> Widget:
+    """`widget`, with Qt properties set by name."""
+    for name, value in properties.items():
+        widget.setProperty(name, value)
+    return widget
+
+
+def switch(text: str, tip: str, **properties: object) -> QCheckBox:
+    return configured(QCheckBox(text), toolTip=tip, **properties)
+
+
+def progress_bar(**properties: object) -> QProgressBar:
+    return configured(
+        QProgressBar(maximum=STEPS, textVisible=False), maximumHeight=8, accessibleName="Progress", **properties
+    )
+
+
+def described(widget: QWidget, name: str, tip: str = "") -> None:
+    widget.setAccessibleName(name)
+    widget.setToolTip(tip or name)
+
+
+def label(text: str = "", faint: bool = False, wraps: bool = False) -> QLabel:
+    """Always plain text, since it may come to hold a file's name."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
+    if faint:
+        widget.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+    return widget
+
+
+def button(text: str, tip: str, action: Callable[[], object], primary: bool = False) -> QPushButton:
+    widget = configured(QPushButton(text, autoDefault=False), toolTip=tip)
+    widget.clicked.connect(lambda: action())
+    if primary:
+        widget.setStyleSheet(
+            "QPushButton { background: #2563eb; color: white; font-weight: 600; padding: 8px 18px;"
+            " border: 2px solid transparent; border-radius: 6px }"
+            "QPushButton:hover { background: #1d4ed8 } QPushButton:focus { border-color: palette(text) }"
+            "QPushButton:disabled { background: palette(mid); color: palette(window) }"
+        )
+    return widget
+
+
+def number_box(name: str, low: float, high: float, decimals: int = 0, suffix: str = "") -> QDoubleSpinBox:
+    box = QDoubleSpinBox(decimals=decimals, minimum=low, maximum=high, suffix=suffix)
+    box.setKeyboardTracking(False)
+    box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+    box.setAlignment(Qt.AlignmentFlag.AlignRight)
+    described(box, name)
+    return box
+
+
+def prior_box(priors: dict[str, Prior]) -> QComboBox:
+    box = QComboBox()
+    described(box, "Method", "What the picture is assumed to be made of (the prior)")
+    for index, prior in enumerate(priors.values()):
+        box.addItem(prior.title, prior.name)
+        box.setItemData(index, prior.summary, Qt.ItemDataRole.ToolTipRole)
+    return box
+
+
+class Choice(QWidget):
+    """Buttons side by side, of which one is down."""
+
+    chosen = Signal(str)
+
+    def __init__(self, tips: dict[str, str]) -> None:
+        super().__init__()
+        self.group = QButtonGroup(self)
+        self.buttons = {name: button(name, tip, lambda name=name: self.chosen.emit(name)) for name, tip in tips.items()}  # type: ignore[misc]
+        for widget in self.buttons.values():
+            widget.setCheckable(True)
+            widget.setMinimumWidth(widget.fontMetrics().horizontalAdvance(widget.text()) + 12)
+            self.group.addButton(widget)
+        layout = row(*self.buttons.values())
+        layout.setSpacing(2)
+        self.setLayout(layout)
+
+    def show_choice(self, name: str) -> None:
+        self.buttons[name].setChecked(True)
+
+
+class Dial(QWidget):
+    """A slider with its name and a box to type in. `curve` maps 0 to 1 along the slider to a value."""
+
+    moved = Signal(float)
+
+    def __init__(self, name: str, tip: str, curve: Callable[[float], float], decimals: int, suffix: str) -> None:
+        super().__init__()
+        self.values = [round(curve(step / STEPS), decimals) for step in range(STEPS + 1)]
+        self.slider = configured(
+            QSlider(Qt.Orientation.Horizontal), maximum=STEPS, singleStep=STEPS // 100, pageStep=STEPS // 10
+        )
+        self.box = number_box(name, min(self.values), max(self.values), decimals, suffix)
+        self.box.setSingleStep(10.0 ** min(1 - decimals, 0))
+        self.box.setFixedWidth(76)
+        described(self.slider, name, tip)
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setVerticalSpacing(0)
+        layout.addWidget(label(name), 0, 0)
+        layout.addWidget(self.box, 0, 1)
+        layout.addWidget(self.slider, 1, 0, 1, 2)
+        self.slider.valueChanged.connect(lambda step: self._report(self.values[step]))
+        self.box.valueChanged.connect(self._report)
+
+    def _report(self, value: float) -> None:
+        self.show_value(value)
+        self.moved.emit(value)
+
+    def show_value(self, value: float) -> None:
+        value = round(value, self.box.decimals())
+        with silently(self.slider, self.box):
+            if value != self.box.value():
+                self.box.setValue(value)
+            if value != self.values[self.slider.value()] and not self.slider.isSliderDown():
+                self.slider.setValue(min(range(STEPS + 1), key=lambda step: abs(self.values[step] - value)))

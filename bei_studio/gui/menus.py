@@ -1,0 +1,158 @@
+"""The menus, their shortcuts, and the toolbar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from bei_studio import __version__
+from bei_studio.gui import dialogs
+from bei_studio.gui.brush import Tool
+from bei_studio.gui.filing import recent_files
+from bei_studio.gui.sidebar import TITLES
+from bei_studio.gui.studio import TASKS
+from bei_studio.gui.theme import THEMES, choose_theme, chosen_theme
+
+if TYPE_CHECKING:
+    from bei_studio.gui.window import Window
+
+Key = QKeySequence.StandardKey
+QUALITIES = {"&Automatic (Lossless Stays Lossless)": None, "&High (90)": 90, "&Medium (80)": 80, "&Low (65)": 65}
+KEYS = """Wheel: zoom at the pointer
+Drag, Space + drag, middle button or arrows: pan
+Hold O or \\: show the picture as it was
+[ and ]: brush size
+With a tool, on the picture: arrows move it, Shift + arrows paint
+Esc: cancel"""
+
+
+class Menus:
+    def __init__(self, window: "Window") -> None:
+        self.window, self.studio = window, window.studio
+        self.need_a_picture: list[QAction] = []
+        self._file(window.menuBar().addMenu("&File"))
+        self._edit(window.menuBar().addMenu("&Edit"))
+        self._task(window.menuBar().addMenu("&Task"))
+        self._view(window.menuBar().addMenu("&View"))
+        help_menu = window.menuBar().addMenu("&Help")
+        self._add(help_menu, "&Keys and Mouse", lambda: self._tell(KEYS), Key.HelpContents, always=True)
+        about = f"BEI Studio {__version__}, MIT licence\n\nAfter Toronto, Morse, Seppi and Ventura, and Pitchay."
+        self._add(help_menu, "&About", lambda: self._tell(about), always=True)
+        self.toolbar = window.addToolBar("Toolbar")
+        self.toolbar.setMovable(False)
+        self.toolbar.toggleViewAction().setVisible(False)
+        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        for group in (
+            (self.open, self.save, self.copy),
+            (self.undo, self.redo),
+            (self.fit, self.actual),
+            (self.split, self.compare),
+        ):
+            self.toolbar.addActions(group)
+            self.toolbar.addSeparator()
+        self.toolbar.addAction(self.batch)
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        run: Callable[[], object],
+        keys: Key | str = "",
+        tip: str = "",
+        always: bool = False,
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.setShortcuts(keys if isinstance(keys, Key) else [QKeySequence(key) for key in keys.split()])
+        action.setToolTip(f"{tip} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        action.triggered.connect(lambda: run())
+        if not always:
+            self.need_a_picture.append(action)
+        return action
+
+    def _switch(self, menu: QMenu, text: str, run: Callable[[bool], object], keys: str = "", tip: str = "") -> QAction:
+        action = self._add(menu, text, lambda: None, keys, tip)
+        action.setCheckable(True)
+        action.toggled.connect(run)
+        return action
+
+    def _file(self, menu: QMenu) -> None:
+        window, document = self.window, self.window.document
+        self.open = self._add(menu, "&Open…", window.filing.open, Key.Open, "Open a picture", always=True)
+        self.recent = menu.addMenu("Open &Recent")
+        self.recent.aboutToShow.connect(self._list_recent)
+        self.save = self._add(menu, "&Save…", window.filing.save, "Ctrl+S", "Save the result")
+        self.batch = self._add(menu, "&Batch…", window.show_queue, "Ctrl+B", "Enlarge many pictures", always=True)
+        menu.addSeparator()
+        self.strip = self._switch(menu, "Leave Out &Location and Metadata", lambda on: document.change(strip=on))
+        self.need_a_picture.remove(self.strip)
+        qualities, group = menu.addMenu("JPEG, WebP and AVIF Q&uality"), QActionGroup(window)
+        for text, quality in QUALITIES.items():
+            action = group.addAction(self._add(qualities, text, partial(document.change, quality=quality), always=True))
+            action.setCheckable(True)
+            action.setChecked(quality is None)
+        menu.addSeparator()
+        self._add(menu, "&Quit", window.close, "Ctrl+Q", always=True)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in recent_files():
+            self.recent.addAction(path.name.replace("&", "&&"), partial(self.window.filing.open_paths, [path]))
+        if self.recent.isEmpty():
+            self.recent.addAction("Nothing yet").setEnabled(False)
+
+    def _edit(self, menu: QMenu) -> None:
+        filing, document = self.window.filing, self.window.document
+        self.undo = self._add(menu, "&Undo", document.undo, Key.Undo, "Undo the last stroke or repair")
+        self.redo = self._add(menu, "&Redo", document.redo, "Ctrl+Shift+Z Ctrl+Y", "Redo it")
+        menu.addSeparator()
+        self.copy = self._add(menu, "&Copy", filing.copy, Key.Copy, "Copy the result")
+        self._add(menu, "&Paste", lambda: filing.take(QGuiApplication.clipboard().mimeData()), Key.Paste, always=True)
+
+    def _task(self, menu: QMenu) -> None:
+        sidebar = self.window.sidebar
+        for number, (task, title) in enumerate(zip(TASKS, TITLES, strict=True), 1):
+            self._add(menu, f"&{title}", partial(self.studio.set, task=task), f"Alt+{number}")
+        menu.addSeparator()
+        self._add(menu, "Do &It", lambda: sidebar.page.go.click(), "Ctrl+Return")
+        self._add(menu, "&Cancel", self.studio.cancel, "Esc", always=True)
+        tools = menu.addMenu("&Tools")
+        for tool in Tool:
+            self._add(tools, tool, partial(self._take_up, tool), tool[0])
+        self._add(tools, "Smaller Brush", partial(sidebar.repair.resize_brush, -1), "[")
+        self._add(tools, "Larger Brush", partial(sidebar.repair.resize_brush, 1), "]")
+
+    def _take_up(self, tool: Tool) -> None:
+        self.studio.set(task="inpaint")
+        self.window.sidebar.repair.choose(tool)
+        self.window.canvas.setFocus()
+
+    def _view(self, menu: QMenu) -> None:
+        window = self.window
+        self.fit = self._add(menu, "&Fit", lambda: window.viewport.fit(), "Ctrl+0", "Show the whole picture")
+        self.actual = self._add(
+            menu, "&100%", lambda: window.viewport.zoom_to(1), "Ctrl+1", "Show the result's own pixels"
+        )
+        self._add(menu, "Zoom &In", lambda: window.viewport.zoom_to(window.viewport.zoom * 2**0.5), "Ctrl++ Ctrl+=")
+        self._add(menu, "Zoom &Out", lambda: window.viewport.zoom_to(window.viewport.zoom / 2**0.5), "Ctrl+-")
+        menu.addSeparator()
+        self.split = self._switch(menu, "&Before / After", window.split, "Ctrl+D", "Split the view, and drag the line")
+        self.compare = self._switch(menu, "&Compare", window.compare, "Ctrl+M", "See several methods side by side")
+        themes, group = menu.addMenu("&Theme"), QActionGroup(window)
+        for name in THEMES:
+            action = group.addAction(self._add(themes, name, partial(choose_theme, name), always=True))
+            action.setCheckable(True)
+            action.setChecked(name == chosen_theme())
+
+    def _tell(self, text: str) -> None:
+        dialogs.message_box(self.window, QMessageBox.Icon.NoIcon, text).open()
+
+    def refresh(self) -> None:
+        document, can_edit = self.studio.document, self.studio.can_edit
+        special = {self.save: can_edit, self.copy: can_edit, self.split: document.is_open and not self.studio.is_paused}
+        special |= {self.undo: can_edit and bool(document.done), self.redo: can_edit and bool(document.undone)}
+        for action in self.need_a_picture:
+            action.setEnabled(special.get(action, document.is_open))
+        self.toolbar.setVisible(document.is_open)

@@ -1,0 +1,191 @@
+"""The batch queue: many pictures, enlarged with the window's settings."""
+
+import html
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtGui import QBrush, QColor, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QHeaderView,
+    QLineEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from bei_studio.batch import State, Update, run_batch
+from bei_studio.files.formats import WRITABLE
+from bei_studio.gui import dialogs
+from bei_studio.gui.controls import button, column, configured, described, label, number_box, progress_bar, row, switch
+from bei_studio.gui.document import Document
+from bei_studio.gui.filing import local_paths
+from bei_studio.gui.status import time_left
+from bei_studio.gui.worker import Lane, plain
+from bei_studio.jobs import Job
+from bei_studio.planning import Item, plan
+from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE
+
+FILE, STATE, NOTE = range(3)
+
+
+class Queue(QDialog):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
+        configured(self, windowTitle="Enlarge Many Pictures", acceptDrops=True)
+        self.document, self.lane = document, Lane(self)
+        self.inputs: list[Path] = []
+        self.items: list[Item] = []
+        self.updates: dict[int, Update] = {}
+        self.table = configured(
+            QTreeWidget(),
+            rootIsDecorated=False,
+            uniformRowHeights=True,
+            alternatingRowColors=True,
+            accessibleName="Files",
+        )
+        self.table.setHeaderLabels(["File", "State", "Result"])
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        self.table.setColumnWidth(FILE, 220)
+        self.table.setColumnWidth(STATE, 110)
+        self.scale, self.format = number_box("Scale", MIN_SCALE, MAX_SCALE, 2, " ×"), QComboBox()
+        self.scale.setValue(2)
+        self.format.addItem("Same format", None)
+        for format in WRITABLE:
+            self.format.addItem(format.name, format.suffixes[0])
+        described(self.format, "Format")
+        self.output = QLineEdit(placeholderText="Folder for the results")
+        described(self.output, "Folder for the results")
+        self.overwrite = switch("Redo existing results", "Otherwise they are kept, so a stopped run goes on")
+        self.bar, self.summary = (
+            progress_bar(),
+            label(),
+        )
+        self.go = button(
+            "Start",
+            "Enlarge every picture in the list; stop at any time and start again to go on",
+            self._go,
+            primary=True,
+        )
+        adding = row(
+            button("Add Files…", "Add pictures", lambda: self.add(dialogs.choose_sources(self, "Add Pictures"))),
+            button("Add a Folder…", "Add a folder and its sub-folders", self._add_folder),
+            button("Clear", "Empty the list", self._clear),
+            None,
+        )
+        self.settings = QWidget()
+        saving = row(
+            label("Save in"), self.output, button("Choose…", "Choose the folder for the results", self._choose_output)
+        )
+        self.settings.setLayout(
+            column(adding, saving, row(label("Scale"), self.scale, self.format, self.overwrite, None))
+        )
+        layout = column(self.table, self.settings, self.bar, row(self.summary, None, self.go))
+        layout.setContentsMargins(12, 12, 12, 12)
+        self.setLayout(layout)
+        self.resize(760, 520)
+        self.lane.changed.connect(self._refresh)
+        self.lane.failed.connect(lambda error: dialogs.show_error(self, error))
+        self.output.editingFinished.connect(lambda: self._plan() if self.output.isModified() else None)
+        self.format.activated.connect(lambda: self._plan())
+        self._refresh()
+
+    def add(self, paths: Sequence[Path]) -> None:
+        if paths and not self.is_running:
+            self.inputs += paths
+            first = self.inputs[0].absolute()
+            self.output.setText(self.output.text() or str((first if first.is_dir() else first.parent) / "enlarged"))
+            self._plan()
+
+    @property
+    def is_running(self) -> bool:
+        return self.lane.busy and self.lane.title == "Enlarging"
+
+    def _add_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, "Add a Folder"):
+            self.add([folder])
+
+    def _choose_output(self) -> None:
+        if folder := dialogs.choose_folder(self, "Folder for the Results"):
+            self.output.setText(str(folder))
+            self._plan()
+
+    def _clear(self) -> None:
+        self.inputs = []
+        self.output.clear()
+        self._show([])
+
+    def _plan(self, then_start: bool = False) -> None:
+        inputs, output, suffix = list(self.inputs), Path(self.output.text()).expanduser(), self.format.currentData()
+        self.output.setModified(False)
+        self.lane.start(
+            "Looking", plain(lambda _: plan(inputs, output, suffix)), self._start if then_start else self._show
+        )
+
+    def _show(self, items: list[Item]) -> None:
+        self.items, self.updates = items, {}
+        self.table.clear()
+        rows = [
+            [item.source.name, "waiting", item.target.name] if item.target else [item.source.name, State.SKIPPED]
+            for item in items
+        ]
+        self.table.addTopLevelItems([QTreeWidgetItem(texts) for texts in rows])
+        self._refresh()
+
+    def _go(self) -> None:
+        if self.is_running:
+            self.lane.cancel()
+        elif not self.output.text():
+            dialogs.show_error(self, ValueError("Choose a folder for the results first."))
+        else:
+            self._plan(then_start=True)
+
+    def _start(self, items: list[Item]) -> None:
+        self._show(items)
+        job = Job(replace(self.document.recipe, scale=self.scale.value(), size=None, dpi=None))
+        overwrite = self.overwrite.isChecked()
+        self.lane.start(
+            "Enlarging",
+            lambda _: run_batch(job, items, overwrite=overwrite),
+            on_step=self._update,
+            on_stop=self._stopped,
+        )
+
+    def _update(self, update: Update) -> None:
+        self.updates[update.index] = update
+        line = self.table.topLevelItem(update.index)
+        assert line is not None
+        line.setText(STATE, f"{update.share:.0%}" if update.state is State.WORKING else update.state)
+        if update.messages:
+            line.setText(NOTE, " ".join(update.messages))
+            line.setToolTip(NOTE, f"<p>{html.escape(line.text(NOTE))}</p>")
+        if update.state is State.FAILED:
+            line.setForeground(STATE, QBrush(QColor("#e5484d")))
+        self._refresh()
+
+    def _stopped(self) -> None:
+        for index in [index for index, update in self.updates.items() if update.state is State.WORKING]:
+            del self.updates[index]
+            if line := self.table.topLevelItem(index):
+                line.setText(STATE, "waiting")
+
+    def _refresh(self) -> None:
+        counts = Counter(update.state for update in self.updates.values())
+        idle = counts[State.KEPT] + counts[State.SKIPPED]
+        share = (sum(update.share for update in self.updates.values()) - idle) / max(len(self.items) - idle, 1)
+        text = ", ".join(f"{counts[state]} {state}" for state in State if counts[state])
+        waiting = f"{len(self.items)} files" if self.items else "Add or drop pictures and folders."
+        self.summary.setText((text or waiting) + (time_left(self.lane.began, share) if self.is_running else ""))
+        self.bar.setValue(round(1000 * share))
+        self.go.setText("Stop" if self.is_running else "Resume" if 0 < len(self.updates) < len(self.items) else "Start")
+        self.go.setEnabled(bool(self.items))
+        self.settings.setEnabled(not self.is_running)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasUrls())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add(local_paths(event.mimeData()))

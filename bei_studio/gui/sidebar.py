@@ -1,0 +1,73 @@
+"""The column of controls beside the picture."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QScrollArea, QTabBar, QWidget
+from superqt import QCollapsible
+
+from bei_studio.gui.controls import column
+from bei_studio.gui.expert_panels import AdvancedPanel, OverlayPanel
+from bei_studio.gui.filing import Filing
+from bei_studio.gui.size_panel import SizePanel
+from bei_studio.gui.studio import TASKS, Studio
+from bei_studio.gui.task_panels import DemosaicPage, RepairPage, UpscalePage
+
+TITLES = ("Enlarge", "Repair", "Demosaic")
+
+
+def rule() -> QFrame:
+    return QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken)
+
+
+def folded(title: str, panel: QWidget) -> QCollapsible:
+    section = QCollapsible(title)
+    section.addWidget(panel)
+    section.setDuration(0)
+    section.setContentsMargins(0, 0, 0, 0)
+    for layout in (section.layout(), section.content().layout()):
+        if layout:
+            layout.setContentsMargins(0, 2, 0, 2)
+    # Folded controls must not take the keyboard's focus.
+    panel.setVisible(False)
+    section.toggled.connect(panel.setVisible)
+    section.toggleButton().setStyleSheet(
+        "QPushButton { text-align: left; border: none; padding: 3px 0 } :focus { color: #3b82f6 }"
+    )
+    return section
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, studio: Studio, filing: Filing) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.studio, self.tabs = studio, QTabBar(expanding=True, usesScrollButtons=False)
+        self.tabs.setAccessibleName("Task")
+        for title in TITLES:
+            self.tabs.addTab(title)
+        self.upscale, self.repair, self.demosaic = (
+            UpscalePage(studio, filing),
+            RepairPage(studio, filing),
+            DemosaicPage(studio),
+        )
+        self.pages = self.upscale, self.repair, self.demosaic
+        self.sizes, self.overlays, self.advanced = SizePanel(studio), OverlayPanel(studio), AdvancedPanel(studio)
+        self.folds = folded("Overlays", self.overlays), folded("Advanced", self.advanced)
+        body, layout = QWidget(), column(self.tabs, *self.pages, rule(), self.sizes, rule(), *self.folds, None)
+        layout.setContentsMargins(12, 10, 12, 10)
+        layout.setSpacing(8)
+        body.setLayout(layout)
+        self.setWidget(body)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFixedWidth(22 * self.fontMetrics().height())
+        self.tabs.currentChanged.connect(lambda index: studio.set(task=TASKS[index]))
+
+    @property
+    def page(self) -> UpscalePage | RepairPage | DemosaicPage:
+        return self.pages[TASKS.index(self.studio.task)]
+
+    def refresh(self) -> None:
+        self.tabs.setCurrentIndex(TASKS.index(self.studio.task))
+        for page in sorted(self.pages, key=lambda page: page is self.page):
+            page.setVisible(page is self.page)
+        self.page.refresh()
+        self.overlays.refresh()

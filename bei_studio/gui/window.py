@@ -1,0 +1,174 @@
+"""The main window: it puts the parts together and keeps them in step."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+
+from bei_studio.gui import dialogs
+from bei_studio.gui.canvas import Canvas
+from bei_studio.gui.compare_view import CompareView
+from bei_studio.gui.controls import row
+from bei_studio.gui.filing import Filing, can_take, copied
+from bei_studio.gui.menus import Menus
+from bei_studio.gui.queue import Queue
+from bei_studio.gui.sidebar import Sidebar
+from bei_studio.gui.status import StatusBar
+from bei_studio.gui.studio import Studio
+from bei_studio.gui.viewport import Viewport
+from bei_studio.gui.welcome import Welcome
+from bei_studio.priors import PRIORS
+
+BEFORE_KEYS = (Qt.Key.Key_Backslash, Qt.Key.Key_O)
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.studio = studio = Studio(self)
+        self.document, self.filing = studio.document, Filing(studio, self)
+        self.welcome, self.canvas = Welcome(self.filing), Canvas(studio.viewport)
+        self.comparison, self.sidebar = CompareView(studio, self.filing), Sidebar(studio, self.filing)
+        self.queue, self.status, self.pages = Queue(self.document, self), StatusBar(studio), QStackedWidget()
+        self._may_close = False
+        for page in (self.welcome, self.canvas, self.comparison):
+            self.pages.addWidget(page)
+        centre, layout = QWidget(), row(self.pages, self.sidebar)
+        layout.setSpacing(0)
+        centre.setLayout(layout)
+        self.setCentralWidget(centre)
+        self.setStatusBar(self.status)
+        self.menus = Menus(self)
+        self._connect()
+        self._restore()
+        self.refresh()
+
+    def _connect(self) -> None:
+        studio = self.studio
+        for signal in (studio.changed, studio.filing.changed, studio.editing.changed, self.sidebar.repair.tool_changed):
+            signal.connect(self.refresh)
+        studio.failed.connect(self.show_error)
+        self.document.opened.connect(self._opened)
+        self.canvas.renderer.failed.connect(studio.failed)
+        self.canvas.stroked.connect(studio.apply)
+        self.canvas.hovered.connect(self.status.show_pixel)
+        self.comparison.adopted.connect(lambda: self.menus.compare.setChecked(False))
+        self.filing.batch_wanted.connect(self.show_queue)
+
+    def _restore(self) -> None:
+        settings, geometry = QSettings(), QSettings().value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
+        if (prior := settings.value("prior")) in PRIORS:
+            self.document.change(prior=prior)
+        self.menus.strip.setChecked(bool(settings.value("strip", False, bool)))
+        self.sidebar.repair.each_stroke.setChecked(bool(settings.value("repair_each_stroke", False, bool)))
+
+    def _remember(self) -> None:
+        recipe = self.document.recipe
+        values = {"geometry": self.saveGeometry(), "prior": recipe.prior, "strip": recipe.strip}
+        for name, value in (values | {"repair_each_stroke": self.studio.repairs_each_stroke}).items():
+            QSettings().setValue(name, value)
+
+    @property
+    def viewport(self) -> Viewport:
+        """Of what is on screen."""
+        return self.comparison.viewport if self.studio.is_paused else self.studio.viewport
+
+    def show_error(self, error: BaseException) -> None:
+        dialogs.show_error(self, error)
+
+    def _opened(self) -> None:
+        self.menus.compare.setChecked(False)
+        self.sidebar.page.go.setFocus()
+
+    def refresh(self) -> None:
+        studio, document, repair = self.studio, self.document, self.sidebar.repair
+        self.pages.setCurrentWidget(
+            self.comparison if studio.is_paused else self.canvas if document.is_open else self.welcome
+        )
+        self.sidebar.setVisible(document.is_open)
+        # In a title, Qt takes [*] for the mark of unsaved work unless it is doubled.
+        self.setWindowTitle(
+            f"{document.name.replace('[*]', '[*][*]')}[*] – BEI Studio" if document.is_open else "BEI Studio[*]"
+        )
+        self.setWindowModified(document.has_unsaved_result)
+        self.menus.refresh()
+        if studio.is_paused:
+            self.comparison.refresh()
+        elif document.is_open:
+            self.canvas.show_shot(studio.shot())
+        tool = repair.tool if studio.task == "inpaint" and not studio.filing.busy else None
+        if (tool, repair.brush.box.value()) != (self.canvas.tool, self.canvas.brush_width):
+            self.canvas.tool, self.canvas.brush_width = tool, repair.brush.box.value()
+            self.canvas.update()
+        self.sidebar.refresh()
+
+    def compare(self, on: bool) -> None:
+        self.studio.inferring.cancel()
+        if on and self.studio.task == "upscale" and self.document.camera.copies:
+            self.studio.upscale()
+            self.studio.inferring.cancel()
+        self.studio.set(is_paused=on)
+        if on:
+            self.comparison.enter()
+
+    def split(self, on: bool) -> None:
+        self.canvas.split = 0.5 if on else None
+        self._show_before(False)
+
+    def _show_before(self, whole: bool) -> None:
+        self.canvas.shows_before = whole
+        self.studio.set(wants_before=whole or self.canvas.split is not None)
+        self.canvas.update()
+
+    def show_queue(self, paths: Sequence[Path] = ()) -> None:
+        self.queue.add(paths)
+        self.queue.show()
+        self.queue.activateWindow()
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QKeyEvent)
+            and event.key() in BEFORE_KEYS
+            and not event.modifiers()
+            and not event.isAutoRepeat()
+        ):
+            if event.type() != QEvent.Type.ShortcutOverride:
+                self._show_before(event.type() == QEvent.Type.KeyPress)
+        elif event.type() == QEvent.Type.WindowDeactivate and self.canvas.shows_before:
+            self._show_before(False)
+        return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(can_take(event.mimeData()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        data = copied(event.mimeData())  # a question asked during the drop would freeze the program it came from
+        QTimer.singleShot(0, lambda: self.filing.take(data))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.ignore()
+        if not self._may_close:
+            if self.queue.is_running and not dialogs.ask(self, "The batch is still running.", "Stop It and Quit"):
+                return
+            self.filing.leaving(self._agree_to_close)
+        if self._may_close:
+            event.accept()
+            self._remember()
+            self.hide()
+            self.shut_down()
+
+    def _agree_to_close(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self, self.close)  # after a save, the first request to close is long gone
+
+    def shut_down(self) -> None:
+        self.studio.shut_down()
+        self.queue.lane.shut_down()
+        self.queue.close()
+        for canvas in self.findChildren(Canvas):
+            canvas.renderer.shut_down()

@@ -1,0 +1,90 @@
+"""Which file of a batch goes where. Nothing is decoded or written here."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bei_studio.files.atomic import SUFFIX
+from bei_studio.files.formats import READABLE_SUFFIXES, identify, kept_suffix
+
+
+@dataclass(frozen=True)
+class Item:
+    source: Path
+    target: Path | None  # None for a file that is no picture
+
+
+def is_picture(path: Path) -> bool:
+    """A file that only claims to be one counts, so that it is reported and not passed over."""
+    if path.name.startswith("._") or path.suffix == SUFFIX:  # a Mac's side file; an unfinished result
+        return False
+    try:
+        return not path.exists() or (
+            path.is_file() and (path.suffix.lower() in READABLE_SUFFIXES or bool(identify(path)))
+        )
+    except OSError:
+        return True
+
+
+def files_under(folder: Path, output: Path) -> Iterator[Path]:
+    unreadable: list[OSError] = []
+    for root, folders, names in os.walk(folder, onerror=unreadable.append):
+        folders[:] = sorted(name for name in folders if Path(root, name).resolve() != output.resolve())
+        yield from (Path(root, name) for name in sorted(names))
+    if unreadable:
+        raise OSError(f"Cannot read the folder {unreadable[0].filename}: {str(unreadable[0].strerror).lower()}.")
+
+
+def folded(path: Path) -> str:
+    """Many disks tell names apart by neither case nor Unicode form."""
+    return unicodedata.normalize("NFC", str(path.absolute())).casefold()
+
+
+def plan(inputs: Sequence[Path], output: Path, suffix: str | None = None) -> list[Item]:
+    """Every file in `inputs`, with a target of its own under the folder `output`. Sub-folders are mirrored.
+
+    The same inputs always give the same plan, which is what lets a run resume.
+    """
+    if output.exists() and not output.is_dir():
+        raise ValueError(f"The output {output} is a file, but several pictures need a folder.")
+    places: dict[Path, tuple[Path, Path]] = {}
+    for given in inputs:
+        if not given.is_dir():
+            places.setdefault(given.resolve(), (given, output / given.name))
+            continue
+        if given.resolve() == output.resolve():
+            raise ValueError(f"The output folder is the input folder {given}; choose another, or one inside it.")
+        mirror = output if len(inputs) == 1 else output / given.resolve().name
+        for path in files_under(given, output):
+            places.setdefault(path.parent.resolve() / path.name, (path, mirror / path.relative_to(given)))
+    wanted = {
+        source: place.with_suffix(suffix or kept_suffix(source))
+        for source, place in places.values()
+        if is_picture(source)
+    }
+    claims = Counter(map(folded, wanted.values()))
+    taken, items = set(claims), []
+    kept: set[str] = set()
+    for source, place in places.values():
+        target = wanted.get(source)
+        # Of a.jpg and a.png, one that keeps its own name may; the others keep their old suffix in the new name.
+        if target and claims[folded(target)] > 1:
+            if target == place and folded(target) not in kept:
+                kept.add(folded(target))
+            else:
+                target = free_name(place, target.suffix, taken)
+        items.append(Item(source, target))
+    return items
+
+
+def free_name(place: Path, suffix: str, taken: set[str]) -> Path:
+    stem = place.stem if place.suffix.lower() == suffix.lower() else f"{place.stem}-{place.suffix[1:]}"
+    target, number = place.with_name(stem + suffix), 1
+    while folded(target) in taken:
+        number += 1
+        target = place.with_name(f"{stem}-{number}{suffix}")
+    taken.add(folded(target))
+    return target
