@@ -1,5 +1,6 @@
 """One function a format, from a path to upright frames."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -9,21 +10,29 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
+from PIL import ImageOps
+from PIL.PngImagePlugin import PngImageFile
 
 from bei_studio.files import colour, vips
 from bei_studio.files.jpeg_xl import size_and_depth
 from bei_studio.files.limits import check_input
 from bei_studio.files.picture import Picture, Resolution
+from bei_studio.files.png_text import read_texts
 from bei_studio.scene.pixels import converted
 
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters of its complaints is raised too
+
 Frames = list[Picture]
+VIPS_COMPRESSIONS = {*range(1, 9), 32773, 32946}  # none, fax, LZW, JPEG, Deflate and PackBits
 
 
 def load(path: Path, loader: str, **options: object) -> vips.Image:
     """The header alone is read here. A Source keeps brackets in a name from being taken for options."""
     source = vips.Source.new_from_file(os.fsencode(path))
     image = getattr(vips.Image, f"{loader}load_source")(source, fail_on="error", access="sequential", **options)
-    check_input(image.width, image.height, 1 if loader == "heif" else int(str(vips.field(image, "n-pages") or 1)))
+    check_input(
+        image.width, image.height, 1 if loader in ("heif", "tiff") else int(str(vips.field(image, "n-pages") or 1))
+    )
     return image
 
 
@@ -34,9 +43,6 @@ def stated(resolution: Any) -> Resolution | None:
 
 def from_vips(image: vips.Image, lossless: bool) -> Picture:
     metadata = {key: image.get(name) for key, name in vips.BLOB_FIELDS.items() if image.get_typeof(name)}
-    for name in image.get_fields():
-        if (text := re.fullmatch(r"png-comment-\d+-(.*)", name)) and not text[1].startswith("Raw profile"):
-            metadata[f"text:{text[1]}"] = vips.text_field(image, name)
     resolution = stated([image.xres * vips.MILLIMETRES_AN_INCH, image.yres * vips.MILLIMETRES_AN_INCH])
     orientation = vips.field(image, "orientation") or 1
     if resolution and orientation in (5, 6, 7, 8):
@@ -67,8 +73,6 @@ def from_cmyk(image: vips.Image, profile: bytes | None) -> vips.Image:
 
 def from_pillow(image: Any, lossless: bool) -> Frames:
     """For what libvips does not read. These formats have 8 bits, which Pillow keeps."""
-    from PIL import ImageOps
-
     count, frames = getattr(image, "n_frames", 1), []
     check_input(image.width, image.height, count)
     for index in range(bool(image.info.get("default_image")), count):
@@ -83,8 +87,6 @@ def from_pillow(image: Any, lossless: bool) -> Frames:
 
 
 def png(path: Path) -> Frames:
-    from PIL.PngImagePlugin import PngImageFile
-
     image = load(path, "png")
     picture = from_vips(image, lossless=True)
     with PngImageFile(path) as header:
@@ -95,7 +97,7 @@ def png(path: Path) -> Frames:
         picture = replace(
             picture, profile=colour.png_profile(info.get("gamma"), info.get("chromaticity"), image.bands < 3)
         )
-    return [replace(picture, resolution=stated(info.get("dpi")))]
+    return [replace(picture, resolution=stated(info.get("dpi")), metadata={**picture.metadata, **read_texts(path)})]
 
 
 def jpeg(path: Path) -> Frames:
@@ -119,18 +121,40 @@ def tiff(path: Path) -> Frames:
 
     from bei_studio.files.metadata import tiff_exif
 
-    def frame(number: int, page: tifffile.TiffPage) -> Picture:
-        image = load(path, "tiff", page=number)
-        if page.is_tiled and page.planarconfig == tifffile.PLANARCONFIG.SEPARATE and image.bands > 1:
-            image = vips.with_pixels(image, np.moveaxis(page.asarray(), 0, -1))  # the one layout that libvips refuses
+    def frame(number: int, page: Any) -> Picture:
+        if max(np.add(page.dataoffsets, page.databytecounts)) > path.stat().st_size:  # libvips would leave tiles blank
+            raise EOFError("it ends before its pixels do")
+        is_exotic = (
+            page.bitspersample > 32
+            or page.compression not in VIPS_COMPRESSIONS
+            or (page.is_tiled and page.axes[0] == "S")
+        )
+        image = exotic_page(page) if is_exotic else load(path, "tiff", page=number)
         return from_vips(image, page.compression not in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG))
 
-    load(path, "tiff")  # refuses a damaged or oversized file before its pages are walked
     with tifffile.TiffFile(path) as file:
         pages = list(enumerate(page.aspage() for page in file.pages))
-        frames = [frame(*each) for each in [(n, p) for n, p in pages if not (p.is_reduced or p.is_mask)] or pages[:1]]
+        pages = [(number, page) for number, page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
+        check_input(pages[0][1].imagewidth, pages[0][1].imagelength, len(pages))
+        first, *more = (frame(*page) for page in pages)
     exif = tiff_exif(path)
-    return [replace(frames[0], metadata={**frames[0].metadata, **({"exif": exif} if exif else {})}), *frames[1:]]
+    return [replace(first, metadata={**first.metadata, **({"exif": exif} if exif else {})}), *more]
+
+
+def exotic_page(page: Any) -> vips.Image:
+    """A TIFF page that libvips cannot decode, in the form that it would have given."""
+    if page.photometric.name not in ("MINISBLACK", "RGB") or 1 in page.extrasamples:
+        raise NotImplementedError(f"{page.photometric.name} or premultiplied pixels under {page.compression.name}")
+    image = vips.from_array(np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray())
+    if page.resolutionunit > 1:
+        across, down = page.get_resolution("MILLIMETER")
+        image = image.copy(xres=across, yres=down)
+        image.set_type(vips.TEXT, "resolution-unit", "in")
+    image.set_type(vips.INTEGER, "orientation", int(page.tags.valueof("Orientation", 1)))
+    for name, data in (("icc-profile-data", page.iccprofile), ("xmp-data", page.tags.valueof("XMP"))):
+        if data:
+            image.set_type(vips.BLOB, name, data)
+    return image
 
 
 def animation(path: Path, loader: str, lossless: bool) -> Frames:

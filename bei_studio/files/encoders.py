@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
+from PIL import Image, TiffTags
 
-from bei_studio.files import vips
+from bei_studio.files import png_text, vips
 from bei_studio.files.formats import AVIF, JPEG, PNG, WEBP, Format
 from bei_studio.files.picture import Resolution
 
@@ -38,8 +39,6 @@ def encode_still(path: Path, format: Format, frame: Frame, quality: int | None, 
     for name, data in (blobs | {"icc-profile-data": frame.profile or b""}).items():
         if data:
             image.set_type(vips.BLOB, name, data)
-    for number, (key, text) in enumerate(item for item in frame.metadata.items() if item[0].startswith("text:")):
-        image.set_type(vips.TEXT, f"png-comment-{number}-{key.removeprefix('text:')}", text.decode(errors="replace"))
     savers: dict[Format, tuple[str, dict[str, object]]] = {
         PNG: ("png", {"compression": 2, "filter": 0x20}),  # the "up" filter: nearly the smallest, and far the fastest
         JPEG: ("jpeg", {"Q": quality}),
@@ -70,8 +69,15 @@ def encode_still(path: Path, format: Format, frame: Frame, quality: int | None, 
     image.set_progress(True)
     image.signal_connect("eval", watch)
     try:
-        with path.open("wb") as file:
+        with path.open("wb+", buffering=0) as file:
+            texts = png_text.as_chunks(frame.metadata) if format is PNG else b""
+            file.seek(len(texts))
             getattr(image, f"{saver}save_target")(vips.Target.new_to_descriptor(file.fileno()), **options)
+            if texts:  # the head moves up into the room that was left, and they follow it
+                file.seek(len(texts))
+                head = file.read(png_text.HEAD)
+                file.seek(0)
+                file.write(head + texts)
     finally:
         if interruptions:
             raise interruptions[0]
@@ -79,13 +85,10 @@ def encode_still(path: Path, format: Format, frame: Frame, quality: int | None, 
 
 def encode_sequence(path: Path, format: Format, frames: list[Frame], quality: int | None, loops: int) -> None:
     """Animated PNG, WebP or AVIF, or a multi-picture JPEG. libvips writes only one of these, and Pillow all."""
-    from PIL import Image
-    from PIL.PngImagePlugin import PngInfo
-
     first, *rest = (Image.fromarray(vips.to_array(frame.image)) for frame in frames)
     options: dict[str, Any] = {key: data for key, data in frames[0].metadata.items() if key in ("exif", "xmp")}
-    if format is PNG and "xmp" in options:
-        options["pnginfo"] = PngInfo()
+    options["pnginfo"] = png_text.as_info(frames[0].metadata)
+    if "xmp" in options:
         options["pnginfo"].add_itxt("XML:com.adobe.xmp", options["xmp"])
     options |= {"icc_profile": frames[0].profile} if frames[0].profile else {}
     options |= {"dpi": frames[0].resolution} if frames[0].resolution else {}
@@ -136,8 +139,8 @@ def encode_tiff(path: Path, frames: Iterable[Frame], big: bool, report: Report) 
                 resolution=frame.resolution,
                 resolutionunit="inch" if frame.resolution else None,
                 iccprofile=frame.profile,
-                description=named["description"].encode("latin-1", "replace") or None,
-                software=named["software"].encode("latin-1", "replace") or False,
+                description=named["description"] or None,
+                software=named["software"] or False,
                 metadata=None,
                 extratags=[
                     tiff_tag(tag, value, big) for tag, value in tags.items() if isinstance(value, str | bytes | int)
@@ -152,8 +155,8 @@ def encode_tiff(path: Path, frames: Iterable[Frame], big: bool, report: Report) 
 def tiff_tag(tag: int, value: str | bytes | int, big: bool) -> tuple[int, str, int, object, bool]:
     if isinstance(value, int):
         return tag, "H" if value else "Q" if big else "I", 1, value, False
-    if isinstance(value, str):  # Pillow read it as Latin-1, so this gives the same bytes back
-        return tag, "s", 0, value.encode("latin-1", "replace"), False
+    if isinstance(value, str) or TiffTags.lookup(tag).type == TiffTags.ASCII:
+        return tag, "s", 0, value, False
     return tag, "B", len(value), value, False
 
 

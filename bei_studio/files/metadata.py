@@ -33,6 +33,8 @@ def storable(tags: Mapping[int, Any], group: int | None = None) -> Directories:
     """Cameras write the odd tag with the wrong type. Losing that one beats losing them all."""
     kept = {}
     for tag, value in tags.items():
+        if isinstance(value, str) and not value.isascii():  # Pillow reads Latin-1 but writes only ASCII, or bytes
+            value = value.encode("latin-1", "replace")
         directory = ImageFileDirectory_v2(group=group)
         try:
             directory[tag] = value

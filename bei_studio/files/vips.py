@@ -13,7 +13,7 @@ from pyvips import Target as Target
 pyvips.cache_set_max(0)  # or a file that has changed comes back stale
 logging.getLogger("pyvips").addHandler(logging.NullHandler())  # it warns of every unusual tag
 
-BLOB, TEXT = pyvips.GValue.blob_type, pyvips.GValue.refstr_type
+BLOB, TEXT, INTEGER = pyvips.GValue.blob_type, pyvips.GValue.refstr_type, pyvips.GValue.gint_type
 BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float", "float64": "double"}
 BLOB_FIELDS = {"exif": "exif-data", "xmp": "xmp-data", "iptc": "iptc-data"}
 MILLIMETRES_AN_INCH = 25.4
@@ -30,14 +30,6 @@ def from_array(pixels: ndarray) -> Image:
     memory = np.ascontiguousarray(pixels).data
     image = Image.new_from_memory(memory, width, height, channels, BAND_FORMATS[pixels.dtype.name])
     return image.copy(interpretation=interpretation(pixels.dtype, channels))
-
-
-def with_pixels(header: Image, pixels: ndarray) -> Image:
-    """`header` with other pixels."""
-    image = from_array(pixels).copy(interpretation=header.interpretation, xres=header.xres, yres=header.yres)
-    for name in set(header.get_fields()) - set(image.get_fields()):
-        image.set_type(header.get_typeof(name), name, header.get(name))
-    return image
 
 
 def dtype_of(image: Image) -> str:
@@ -59,11 +51,3 @@ def reason(error: Exception) -> str:
         return error.strerror.lower()
     lines = (getattr(error, "detail", None) or str(error) or type(error).__name__).strip().splitlines()
     return (lines[0].split(": ", 1)[-1] if isinstance(error, Error) else lines[0]).rstrip(". ")
-
-
-def text_field(image: Image, name: str) -> bytes:
-    """As UTF-8. PNG's oldest kind of text is Latin-1."""
-    try:
-        return image.get(name).encode()
-    except UnicodeDecodeError as error:
-        return error.object.decode("latin-1").encode()

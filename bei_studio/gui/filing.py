@@ -126,6 +126,7 @@ class Filing(QObject):
     def save(self, then: Callable[[], object] = ignore) -> None:
         document = self.document
         if not self.studio.can_edit:
+            self.studio.said.emit("Wait for the work under way, or cancel it.")
             return
         width, height = document.camera.size
         # A JPEG would lose alpha or depth that the source had, so it is only ever suggested for a JPEG's pixels.

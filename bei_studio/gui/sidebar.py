@@ -19,7 +19,7 @@ def rule() -> QFrame:
 
 
 def folded(title: str, panel: QWidget) -> QCollapsible:
-    section = QCollapsible(title)
+    section = QCollapsible(title, collapsedIcon="▶")
     section.addWidget(panel)
     section.setDuration(0)
     section.setContentsMargins(0, 0, 0, 0)

@@ -213,6 +213,8 @@ class Studio(QObject):
         self.editing.start("Repairing", steps, done, show, lambda: self.set(_draft=None))
 
     def demosaic(self, pattern: str) -> None:
+        if self.filing.busy:
+            return
         document, self.pattern, self.score = self.document, pattern, None
         is_developing = document.picture.sensor is not None
         source = document.mosaic_source

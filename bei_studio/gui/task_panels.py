@@ -35,7 +35,6 @@ class UpscalePage(QWidget):
     def refresh(self) -> None:
         self.go.setText("Save…" if self._is_done else "Upscale")
         self.go.setToolTip("Write the result to a file" if self._is_done else "Find the picture's edges and enlarge it")
-        self.go.setEnabled(self.studio.can_edit)
         self.hint.setText(
             "Drag Scale to choose any size." if self._is_done else "Larger and sharper, with nothing invented."
         )
@@ -87,7 +86,6 @@ class RepairPage(QWidget):
         self.brush.box.setValue(width + direction * max(1, width / 6))
 
     def refresh(self) -> None:
-        self.go.setEnabled(self.studio.can_edit)
         self.menu.setEnabled(self.studio.can_edit)
 
 
@@ -121,6 +119,4 @@ class DemosaicPage(QWidget):
         if not self.advice and studio.task == "demosaic":
             self._advise()
         self.patterns.show_choice(studio.pattern)
-        self.go.setEnabled(studio.can_edit)
-        self.patterns.setEnabled(not studio.filing.busy)
         self.hint.setText(self.advice + ("" if studio.score is None else f" It scores {studio.score:.2f} dB PSNR."))

@@ -61,7 +61,7 @@ class Window(QMainWindow):
     def _restore(self) -> None:
         settings, geometry = QSettings(), QSettings().value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
+            self.resize((self.screen().availableSize() * 0.94).boundedTo(QSize(1280, 840)))
         if (prior := settings.value("prior")) in PRIORS:
             self.document.change(prior=prior)
         self.menus.strip.setChecked(bool(settings.value("strip", False, bool)))

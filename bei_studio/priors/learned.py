@@ -28,7 +28,7 @@ class Learned:
         colour, geometry = run("edges", as_rgb(planes))
         colour = colour.reshape(-1, 3, *planes.shape[1:])
         colour = colour.mean(1, keepdims=True) if len(planes) == 1 else colour
-        settle(colour, planes, 2 if len(planes) == 3 else 1)
+        settle(colour, planes)
         yield lambda: Facets(colour, geometry.reshape(-1, 3, *planes.shape[1:]))
 
     def fill(self, planes: ndarray, known: ndarray) -> ndarray:
@@ -80,9 +80,9 @@ def spread_maximum(plane: ndarray, reach: int) -> ndarray:
 
 
 @kernel
-def settle(colour: ndarray, picture: ndarray, reach: int) -> None:
+def settle(colour: ndarray, picture: ndarray) -> None:
     """Add the picture to the network's output, and keep of that output only what the neighbourhood can justify:
-    no edges where it is flat within `reach`, and no colour where it is grey. Both fade in, so neither shows."""
+    no edges where it is flat, and no colour where it is grey. Both fade in, so neither shows."""
     count, height, width = picture.shape
     change, chroma = np.zeros((height, width), float32), np.zeros((height, width), float32)
     for c in range(count):
@@ -96,7 +96,7 @@ def settle(colour: ndarray, picture: ndarray, reach: int) -> None:
                 changes[x] = max(changes[x], abs(row[x + 1] - row[x]))
             for x in range(width - 1):
                 changes[x + 1] = max(changes[x + 1], abs(row[x + 1] - row[x]))
-    change, chroma = spread_maximum(change, reach - 1), spread_maximum(chroma, 2)
+    change, chroma = spread_maximum(change, 1), spread_maximum(chroma, 2)
     mean = np.empty(width, float32)
     for k in range(len(colour)):
         for y in range(height):

@@ -17,7 +17,16 @@ from bei_studio.priors import prior_named
 from bei_studio.priors.baselines import rough_fill
 from bei_studio.priors.map_solver import Problem
 from bei_studio.priors.noise import estimated_noise
-from bei_studio.priors.operators import Capture, Gradients, Measurements, Neighbours, Operator, Tied, capture_kernel
+from bei_studio.priors.operators import (
+    Capture,
+    Gradients,
+    Measurements,
+    Neighbours,
+    Operator,
+    Sensor,
+    Tied,
+    capture_kernel,
+)
 from bei_studio.scene.bayer import red_corner
 from bei_studio.scene.grid import Grid
 from bei_studio.scene.kernels import finish
@@ -26,7 +35,7 @@ from bei_studio.scene.resampling import LANCZOS, sampled
 from bei_studio.scene.tile import Draft
 
 LEAST_NOISE = 0.002  # the rounding of 8 bits, and what the model leaves out
-STEPS_A_DRAFT, FILL_STEPS = 4, 60
+STEPS_A_DRAFT, FILL_STEPS = 4, 30
 COLOUR_TIE = 4
 
 
@@ -66,10 +75,18 @@ class Mrf:
 
     def fill(self, planes: ndarray, known: ndarray) -> ndarray:
         is_mosaic = red_corner(known) is not None
-        features = Tied(self.features, COLOUR_TIE) if is_mosaic else self.features
+        sensor, start = Capture(planes.shape, 1, np.ones(1), known), rough_fill(planes, known)
         # Observed samples come back untouched, so the fill must fit them, noise and all.
-        problem = Problem(planes, Capture(planes.shape, 1, np.ones(1), known), LEAST_NOISE / 8, features, self)
-        return finish(islice(problem.descend(rough_fill(planes, known)), FILL_STEPS))
+        return self.solve(planes, sensor, LEAST_NOISE / 8, start, FILL_STEPS, COLOUR_TIE if is_mosaic else 1)
+
+    def solve(
+        self, observed: ndarray, sensor: Sensor, noise: float, planes: ndarray, steps: int, tie: float = 1
+    ) -> ndarray:
+        """From a poor start. As in the paper a Gaussian MRF goes first, since heavy tails have many local minima."""
+        for stage in (Gaussian(Observation(planes[0, :1, :1], noise=noise)), self):
+            features = stage.features if tie == 1 else Tied(stage.features, tie)
+            planes = finish(islice(Problem(observed, sensor, noise, features, stage).descend(planes), steps))
+        return planes
 
 
 class Gaussian(Mrf):
@@ -178,10 +195,5 @@ def recover(
         raise ValueError(f"Only the MRF priors take a linear operator, and {prior} is not one.")
     model.pixels = operator.shape[1]
     observed, sensor = values.reshape(len(values), -1).T.copy(), Measurements(operator, shape)
-    # As in the paper, a Gaussian MRF gives the start, since the Pearson priors have many local minima.
-    planes = np.zeros((len(observed), *shape), float32)
-    gaussian = Gaussian(Observation(planes[0], noise=noise), lambda_=model.noise**2 / sensor.gain)
-    for stage in (gaussian, model):
-        problem = Problem(observed, sensor, model.noise, stage.features, stage)
-        planes = finish(islice(problem.descend(planes), max(iterations, 1)))
+    planes = model.solve(observed, sensor, model.noise, np.zeros((len(observed), *shape), float32), max(iterations, 1))
     return planes[0] if values.ndim == 1 else np.moveaxis(planes, 0, -1)

@@ -10,12 +10,14 @@ import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.scene.kernels import HALF, ZERO, inlined, kernel
+from bei_studio.scene.resampling import LANCZOS, Filter, resample, taps
 from bei_studio.scene.tile import RIM, Tile
 
 FINENESS = 3
 MARGIN = (RIM - 1) * FINENESS
 REACH = MARGIN - 1  # samples walked to each side
 FAINT = 1e-4
+GAUSSIAN = Filter(lambda x: np.exp(-x * x / 2), 3)
 
 
 class Edges(NamedTuple):
@@ -93,4 +95,12 @@ def walk(fine: ndarray) -> ndarray:
 
 
 def measure(tile: Tile) -> Edges:
-    return Edges(*walk(tile.bare(FINENESS)))
+    """A prior may assume another capture than the observation states. What σ is depends on it, so the scene is
+    first brought to agree with the picture under the stated one."""
+    fine, picture = tile.bare(FINENESS), tile.picture[:, 1:-1, 1:-1]
+    spread = max(tile.observation.capture_blur * FINENESS, 0.3)
+    capture = [taps(np.arange(side) * FINENESS + 1.0, side * FINENESS, GAUSSIAN, spread) for side in picture.shape[1:]]
+    back = [taps((np.arange(side * FINENESS) - 1) / FINENESS, side, LANCZOS) for side in picture.shape[1:]]
+    for _ in range(4):
+        fine += resample(picture - resample(fine, *capture), *back)
+    return Edges(*walk(fine))

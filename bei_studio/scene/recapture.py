@@ -11,7 +11,7 @@ from bei_studio.scene.camera import Camera
 from bei_studio.scene.kernels import for_each
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.pixels import add_grain, colour_channels, interleave, to_planes, white
-from bei_studio.scene.resampling import LANCZOS, sampled
+from bei_studio.scene.resampling import LANCZOS, pin_alpha, sampled
 from bei_studio.scene.tile import Tile
 
 MAX_ARRAY_BYTES = 16 << 30
@@ -81,10 +81,11 @@ def reduce(film: Film, camera: Camera, tiles: TileSource) -> None:
         (rows, columns), has_alpha = down.places(part), len(planes) % 2 == 0
         if has_alpha:  # weighted by alpha, hidden colour cannot bleed
             planes[:-1] *= planes[-1]
-        planes = sampled(planes, rows - box.top, columns - box.left, LANCZOS, stretch)
+        small = sampled(planes, rows - box.top, columns - box.left, LANCZOS, stretch)
         if has_alpha:
-            planes[:-1] /= np.maximum(planes[-1], 1e-6)
-        film.expose(part, planes)
+            small[:-1] /= np.maximum(small[-1], 1e-6)
+            pin_alpha(small[-1], planes[-1], rows - box.top, columns - box.left, stretch)
+        film.expose(part, small)
 
     side = max(round(384 / max(stretch)), 1)
     for_each(job, film.region.tiles((side, side)))

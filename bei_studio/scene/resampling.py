@@ -92,3 +92,9 @@ def sampled(
     """`planes` at the places `rows` × `columns`. `stretch` widens the filter across and down."""
     _, height, width = planes.shape
     return resample(planes, taps(rows, height, filter, stretch[1]), taps(columns, width, filter, stretch[0]))
+
+
+def pin_alpha(alpha: ndarray, source: ndarray, rows: ndarray, columns: ndarray, reach: tuple[float, float]) -> None:
+    """Make `alpha` exactly 0 or 1 where all of the plane `source` within `reach` is, so that no ripple shows."""
+    near = sampled(source[None], rows, columns, LINEAR, reach)[0]
+    np.copyto(alpha, near, where=(near == 0) | (near == 1))

@@ -1,0 +1,19 @@
+import os
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+import pytest
+from drawn import shapes
+
+import bei_studio as bei
+
+
+@pytest.fixture
+def photo():
+    return shapes(60, 84)
+
+
+@pytest.fixture
+def photo_file(tmp_path, photo):
+    bei.write(tmp_path / "photo.png", photo)
+    return tmp_path / "photo.png"

@@ -1,0 +1,41 @@
+"""Pictures that the tests draw for themselves."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+from scipy.special import erf
+
+SHARED_FILES = Path(__file__).parents[2] / "shared/data/files"
+needs_shared = pytest.mark.skipif(not SHARED_FILES.is_dir(), reason="the collection of real files is not here")
+
+
+def shapes(height, width, seed=0):
+    """Soft-edged discs and lines, 8-bit RGB."""
+    rng = np.random.default_rng(seed)
+    canvas = Image.new("RGB", (4 * width, 4 * height), (120, 130, 140))
+    draw = ImageDraw.Draw(canvas)
+    for _ in range(8 + height * width // 600):
+        x, y = rng.random(2) * canvas.size
+        colour = tuple(np.clip(rng.integers(30, 225) + rng.integers(-25, 25, 3), 0, 255).tolist())
+        draw.ellipse([x, y, x + rng.uniform(30, 120), y + rng.uniform(30, 120)], colour)
+        draw.line([x, y, x + rng.normal(0, 90), y + rng.normal(0, 90)], colour, 10)
+    return np.array(canvas.resize((width, height), Image.BICUBIC))
+
+
+def edge(angle, sigma, contrast=0.6, side=40):
+    """A step of blur `sigma` captured with Cσ = ⅓, and where in the middle of the picture it runs."""
+    y, x = np.mgrid[:side, :side] - (side - 1) / 2
+    distance = x * np.cos(angle) + y * np.sin(angle) - 0.2
+    picture = 0.5 + contrast / 2 * erf(distance / np.sqrt(2 * (sigma**2 + 1 / 9)))
+    return picture, (abs(distance) < 0.71) & (np.hypot(x, y) < side / 3)
+
+
+def random_picture(rng, dtype, channels, height, width):
+    values = rng.random((height, width, channels) if channels else (height, width))
+    return values.astype(dtype) if np.dtype(dtype).kind == "f" else (values * np.iinfo(dtype).max).astype(dtype)
+
+
+def psnr(result, truth):
+    return -10 * np.log10(np.mean((result / 255 - truth / 255) ** 2))

@@ -1,0 +1,101 @@
+import pytest
+from PySide6.QtCore import QPoint, QSettings, Qt, QThread
+from PySide6.QtWidgets import QMessageBox
+
+from bei_studio.gui import dialogs
+from bei_studio.gui.canvas import Canvas
+from bei_studio.gui.window import Window
+
+PATIENCE = 120_000  # a first run compiles kernels
+
+
+class User:
+    """Works the window with real clicks, drags and keys. Only the file dialogs and questions are answered for it."""
+
+    def __init__(self, qtbot, monkeypatch):
+        self.qtbot, self.monkeypatch, self.window = qtbot, monkeypatch, Window()
+        self.studio, self.document, self.sidebar = self.window.studio, self.window.document, self.window.sidebar
+        self.questions = []
+        self.answers("Discard")
+        self.window.resize(1000, 700)
+        with qtbot.waitActive(self.window):
+            self.window.show()
+
+    def answers(self, answer):
+        self.monkeypatch.setattr(
+            dialogs, "ask", lambda _, question, *answers: self.questions.append(question) or answer
+        )
+
+    def chooses(self, path):
+        self.monkeypatch.setattr(dialogs.QFileDialog, "getOpenFileNames", lambda *_, **__: ([str(path)], ""))
+        self.monkeypatch.setattr(dialogs.QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+
+    def is_idle(self):
+        canvases = [canvas for canvas in self.window.findChildren(Canvas) if canvas.isVisible()]
+        return not any(lane.busy for lane in (*self.studio.lanes, self.window.queue.lane)) and all(
+            c.is_settled for c in canvases
+        )
+
+    def waits(self):
+        for _ in range(2):  # work may start a moment after the view rests
+            self.qtbot.wait(60)
+            self.qtbot.waitUntil(self.is_idle, timeout=PATIENCE)
+
+    def opens(self, path):
+        self.chooses(path)
+        self.presses(Qt.Key.Key_O, control=True)
+
+    def saves(self, path):
+        self.chooses(path)
+        self.presses(Qt.Key.Key_S, control=True)
+
+    def presses(self, key, control=False):
+        modifier = Qt.KeyboardModifier.ControlModifier if control else Qt.KeyboardModifier.NoModifier
+        self.qtbot.keyClick(self.window.focusWidget() or self.window, key, modifier)
+        self.waits()
+
+    def clicks(self, widget, at=None, waits=True):
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or widget.rect().center())
+        if waits:
+            self.waits()
+
+    def types(self, box, text):
+        box.setFocus()
+        box.selectAll()
+        self.qtbot.keyClicks(box, text)
+        self.presses(Qt.Key.Key_Return)
+
+    def drags(self, widget, *points):
+        self.qtbot.mousePress(widget, Qt.MouseButton.LeftButton, pos=QPoint(*points[0]))
+        for point in points[1:]:
+            self.qtbot.mouseMove(widget, QPoint(*point))
+            self.qtbot.wait(5)
+        self.qtbot.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=QPoint(*points[-1]))
+        self.waits()
+
+    def chooses_task(self, index):
+        self.clicks(self.sidebar.tabs, self.sidebar.tabs.tabRect(index).center())
+
+    def reads_error(self):
+        (box,) = [box for box in self.window.findChildren(QMessageBox) if box.isVisible()]
+        text = box.text()
+        box.close()
+        with self.qtbot.waitActive(self.window):
+            self.window.activateWindow()
+        return text
+
+
+@pytest.fixture
+def user(qtbot, monkeypatch, tmp_path_factory, qapp):
+    qapp.setOrganizationName("Tests")
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path_factory.mktemp("settings")))
+    user = User(qtbot, monkeypatch)
+    yield user
+    unread = [box.text() + box.detailedText() for box in user.window.findChildren(QMessageBox) if box.isVisible()]
+    user.answers("Discard")
+    user.window.close()
+    leaked = [thread for thread in user.window.findChildren(QThread) if thread.isRunning()]
+    user.window.deleteLater()
+    qapp.clipboard().clear()
+    assert not unread and not leaked

@@ -1,0 +1,316 @@
+import numpy as np
+import pytest
+from drawn import psnr, shapes
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QApplication, QComboBox
+
+import bei_studio as bei
+from bei_studio.files.colour import png_profile
+from bei_studio.gui.brush import Tool
+from bei_studio.gui.filing import recent_files
+from bei_studio.gui.images import to_pixels
+from bei_studio.priors import learned
+from bei_studio.scene.bayer import mosaic_of
+
+Key = Qt.Key
+
+
+def on_screen(user):
+    """The picture's part of what the canvas shows."""
+    area = user.studio.viewport.view.rectangle(user.document.box).toRect()
+    return to_pixels(user.window.canvas.grab(area).toImage())[..., :3]
+
+
+def place(user, x, y):
+    view = user.studio.viewport.view
+    return round(view.x + x * view.across), round(view.y + y * view.down)
+
+
+def handle(dial):
+    return 7 + round(
+        (dial.slider.width() - 14) * dial.slider.value() / dial.slider.maximum()
+    ), dial.slider.height() // 2
+
+
+@pytest.fixture
+def large_file(tmp_path):
+    bei.write(tmp_path / "large.jpg", np.tile(shapes(200, 200), (8, 10, 1)))
+    return tmp_path / "large.jpg"
+
+
+def test_the_sample_is_one_click_from_a_result(user):
+    user.clicks(user.window.welcome.sample)
+    user.clicks(user.sidebar.upscale.go)
+    assert user.document.camera.size == (1280, 880) and not user.studio.scene.pending()
+
+
+def test_sliders_recapture_and_what_is_saved_is_what_was_shown(user, photo_file, photo, monkeypatch):
+    user.opens(photo_file)
+    user.clicks(user.sidebar.upscale.go)
+    user.presses(Key.Key_1, control=True)
+    monkeypatch.setattr(learned, "run", None)  # any further inference would fail
+    sizes = user.sidebar.sizes
+    for dial, shift in ((sizes.scale, 20), (sizes.sharpness, -40), (sizes.grain, 60)):
+        x, y = handle(dial)
+        user.drags(dial.slider, (x, y), (x + shift // 2, y), (x + shift, y))
+    recipe = user.document.recipe
+    assert recipe.scale > 4.5 and recipe.blur > 0.1 and recipe.noise > 0.005
+    user.saves(photo_file.with_name("out.png"))
+    assert (bei.read(photo_file.with_name("out.png")).pixels == on_screen(user)).all()
+    assert not user.document.is_modified and recent_files() == [photo_file]
+
+
+def test_sizes_can_be_typed_or_taken_from_paper(user, tmp_path):
+    bei.write(tmp_path / "a.png", shapes(67, 101))
+    user.opens(tmp_path / "a.png")
+    sizes = user.sidebar.sizes
+    user.types(sizes.wide, "250")
+    assert user.document.camera.size == (250, 166) and sizes.high.value() == 166
+    user.types(sizes.wide, "99999")
+    assert sizes.wide.value() == 250 and "32 times" in user.window.status.currentMessage()
+    sizes.paper.setFocus()
+    user.presses(Key.Key_Down)
+    user.saves(tmp_path / "b.jpg")
+    printed = bei.read(tmp_path / "b.jpg")
+    assert printed.resolution == (300, 300) and printed.size == (1780, 1181)
+
+
+def test_zoom_pan_split_and_the_original(user, large_file):
+    user.opens(large_file)
+    user.clicks(user.sidebar.upscale.go)
+    canvas, viewport, at = user.window.canvas, user.studio.viewport, QPointF(200, 150)
+    under = viewport.view.to_picture(at)
+    wheel = QWheelEvent(
+        at,
+        at,
+        QPoint(),
+        QPoint(0, 240),
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
+    QApplication.sendEvent(canvas, wheel)
+    assert viewport.zoom > 1.4 and (viewport.view.to_picture(at) - under).manhattanLength() < 0.5
+    user.drags(canvas, (200, 150), (300, 190))
+    assert (viewport.view.to_picture(QPointF(300, 190)) - under).manhattanLength() < 0.5
+    after = to_pixels(canvas.grab().toImage())
+    user.presses(Key.Key_D, control=True)
+    user.drags(canvas, (canvas.width() // 2, 99), (200, 99))
+    split = to_pixels(canvas.grab().toImage())
+    assert (split[50:, 220:] == after[50:, 220:]).all() and (split[50:, :180] != after[50:, :180]).any()
+    user.qtbot.keyPress(canvas, Key.Key_O)
+    user.waits()
+    assert (to_pixels(canvas.grab().toImage())[50:, 220:] != after[50:, 220:]).any()
+    user.qtbot.keyRelease(canvas, Key.Key_O)
+    assert not canvas.shows_before
+
+
+@pytest.mark.parametrize("index", [1, 2, 3])
+def test_overlays_show_on_edges_and_fade_where_flat(user, index, tmp_path):
+    picture = np.full((40, 60), 60, np.uint8)
+    picture[:, 30:] = 200
+    bei.write(tmp_path / "a.png", picture)
+    user.opens(tmp_path / "a.png")
+    user.clicks(user.sidebar.upscale.go)
+    user.clicks(user.sidebar.folds[0].toggleButton())
+    user.sidebar.overlays.kind.setCurrentIndex(index)
+    user.waits()
+    colourful = np.ptp(on_screen(user)[20:-20].astype(int), axis=2)
+    middle = colourful.shape[1] // 2
+    assert colourful[:, middle - 12 : middle + 12].max() > 30 and colourful[:, 10:60].mean() < 5
+
+
+def test_cancelling_opening_and_closing_in_mid_run(user, large_file, photo_file):
+    user.opens(large_file)
+    user.clicks(user.sidebar.upscale.go, waits=False)
+    user.clicks(user.window.status.cancel)
+    assert user.document.camera.copies
+    user.clicks(user.sidebar.upscale.go, waits=False)
+    user.opens(photo_file)
+    assert user.document.box.size == (84, 60) and user.document.camera.copies
+    user.opens(large_file)
+    user.clicks(user.sidebar.upscale.go, waits=False)
+    assert user.studio.inferring.busy and user.window.close()
+
+
+def test_errors_leave_the_open_picture_alone(user, photo_file, photo, monkeypatch):
+    user.opens(photo_file)
+    photo_file.with_name("<b>bad.png").write_text("no picture")
+    user.opens(photo_file.with_name("<b>bad.png"))
+    assert "<b>bad.png: it is not a picture" in user.reads_error()
+    user.saves(photo_file.parent / "none/a.png")
+    assert "does not exist" in user.reads_error()
+    monkeypatch.setattr(learned, "run", None)
+    user.clicks(user.sidebar.upscale.go)
+    assert "unexpected" in user.reads_error() and (user.document.picture.pixels == photo).all()
+
+
+def test_unsaved_work_is_not_dropped_unasked(user, photo_file):
+    user.opens(photo_file)
+    user.clicks(user.sidebar.upscale.go)
+    user.answers(None)
+    assert not user.window.close() and "photo.png" in user.questions[0]
+    user.answers("Save…")
+    user.chooses(photo_file.with_name("kept.png"))
+    user.window.close()
+    user.qtbot.waitUntil(user.window.isHidden)
+    assert bei.read(photo_file.with_name("kept.png")).size == (336, 240)
+
+
+def test_copy_and_paste_keep_pixels_and_alpha(user, tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 65536, (20, 30, 4), np.uint16)
+    bei.write(tmp_path / "a.png", pixels)
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(tmp_path / "a.png"))])
+    user.window.dropEvent(
+        QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    )
+    user.waits()
+    user.presses(Key.Key_C, control=True)
+    user.presses(Key.Key_V, control=True)
+    assert user.document.path is None and (user.document.picture.pixels == pixels).all()
+
+
+@pytest.mark.parametrize("shape", [(20, 20), (20, 20, 3)])
+def test_the_window_is_colour_managed(user, shape, tmp_path):
+    bei.write(tmp_path / "a.png", bei.Picture(np.full(shape, 55, np.uint8), png_profile(1, None, len(shape) == 2)))
+    user.opens(tmp_path / "a.png")
+    assert abs(on_screen(user).astype(int) - 128).max() <= 1
+
+
+def test_painting_repairing_and_undoing(user, photo_file, photo):
+    user.opens(photo_file)
+    user.chooses_task(1)
+    canvas, page, document = user.window.canvas, user.sidebar.repair, user.document
+    user.presses(Key.Key_BracketLeft)
+    assert canvas.brush_width == 10
+    user.drags(canvas, place(user, 10, 20), place(user, 40, 20))
+    assert document.mask[16:24, 10:40].all() and not document.mask[27:].any()
+    user.clicks(page.tools.buttons[Tool.ERASER])
+    user.drags(canvas, place(user, 40, 10), place(user, 40, 30))
+    user.clicks(page.tools.buttons[Tool.LASSO])
+    user.drags(canvas, place(user, 50, 40), place(user, 70, 40), place(user, 70, 55))
+    user.clicks(page.tools.buttons[Tool.RECTANGLE])
+    user.drags(canvas, place(user, 5, 45), place(user, 15, 50))
+    mask = document.mask.copy()
+    assert not mask[20, 40] and mask[43, 66] and not mask[52, 53] and mask[45:50, 5:15].all()
+    user.clicks(page.go)
+    assert (document.picture.pixels == bei.inpaint(photo, mask)).all() and not document.mask.any()
+    user.presses(Key.Key_Z, control=True)
+    assert (document.picture.pixels == photo).all() and (document.mask == mask).all()
+    user.presses(Key.Key_Y, control=True)
+    user.clicks(page.each_stroke, QPoint(6, page.each_stroke.height() // 2))
+    user.drags(canvas, place(user, 60, 5), place(user, 66, 25))
+    assert not document.mask.any() and (document.picture.pixels[5:25, 60:66] != photo[5:25, 60:66]).any()
+    user.types(user.sidebar.sizes.scale.box, "2")
+    user.saves(photo_file.with_name("out.png"))
+    assert (bei.read(photo_file.with_name("out.png")).pixels == bei.upscale(document.picture.pixels, 2)).all()
+
+
+def test_the_mask_menu_and_painting_by_keyboard(user, photo_file):
+    user.opens(photo_file)
+    user.presses(Key.Key_B)
+    for _ in range(5):
+        user.qtbot.keyClick(user.window.canvas, Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
+    mask, (clear, invert, grow, load, save) = user.document.mask, user.sidebar.repair.menu.actions()
+    painted = mask.sum()
+    grow.trigger()
+    assert 0 < painted < mask.sum()
+    invert.trigger()
+    kept = mask.copy()
+    user.chooses(photo_file.with_name("mask.png"))
+    for action in (save, clear, load):
+        action.trigger()
+        user.waits()
+        assert mask.any() != (action is clear)
+    assert (mask == kept).all() and kept[0, 0]
+
+
+def test_choosing_a_pattern_demosaics_at_once(user, photo_file, photo):
+    bei.write(photo_file.with_name("mosaic.png"), mosaic_of(photo, "GBRG"))
+    user.opens(photo_file.with_name("mosaic.png"))
+    user.chooses_task(2)
+    page = user.sidebar.demosaic
+    assert "GRBG" in page.hint.text()
+    user.clicks(page.patterns.buttons["RGGB"])
+    user.clicks(page.patterns.buttons["GBRG"])
+    assert psnr(user.document.picture.pixels, photo) > 38
+    user.opens(photo_file)
+    user.clicks(page.go)
+    assert user.studio.score > 38 and "dB" in page.hint.text()
+
+
+@pytest.mark.parametrize("task", [0, 1, 2])
+def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
+    user.opens(photo_file)
+    user.chooses_task(task)
+    if task == 1:
+        user.drags(user.window.canvas, place(user, 10, 20), place(user, 70, 40))
+    user.presses(Key.Key_M, control=True)
+    view = user.window.comparison
+    assert len({to_pixels(pane.canvas.frame.after).tobytes() for pane in view.panes}) == 4
+    user.clicks(view.score)
+    assert (
+        all("dB" in pane.note.text() for pane in view.panes)
+        and view.panes[3].result.scores.psnr > view.panes[0].result.scores.psnr
+    )
+    user.clicks(view.errors, QPoint(6, view.errors.height() // 2))
+    user.chooses(photo_file.with_name("sheet.png"))
+    user.clicks(view.export)
+    assert (
+        len(photo_file.with_name("sheet.csv").read_text().splitlines()) == 5
+        and bei.read(photo_file.with_name("sheet.png")).size[0] > 900
+    )
+    user.clicks(view.score)
+    user.clicks(view.panes[2].adopt)
+    assert user.document.recipe.prior == "pearson" and user.window.canvas.isVisible() and not user.document.mask.any()
+
+
+def test_advanced_settings_reach_the_result(user, photo_file, photo):
+    user.opens(photo_file)
+    user.clicks(user.sidebar.upscale.go)
+    user.clicks(user.sidebar.folds[1].toggleButton())
+    panel = user.sidebar.advanced
+    panel.prior.setFocus()
+    user.presses(Key.Key_End)
+    user.types(next(field for setting, field in panel.fields.items() if setting.name == "lambda_"), "0,01")
+    user.saves(photo_file.with_name("out.png"))
+    assert (bei.read(photo_file.with_name("out.png")).pixels == bei.upscale(photo, 4, prior="tv", lambda_=0.01)).all()
+
+
+def test_frames_are_dropped_only_after_asking(user, tmp_path):
+    Image.fromarray(shapes(20, 20)).save(
+        tmp_path / "a.gif", save_all=True, append_images=[Image.fromarray(shapes(20, 20, 1))]
+    )
+    user.opens(tmp_path / "a.gif")
+    user.answers(None)
+    user.saves(tmp_path / "b.jpg")
+    assert "2 frames" in user.questions[0] and not (tmp_path / "b.jpg").exists()
+
+
+def test_the_queue_stops_and_resumes(user, tmp_path):
+    for seed in range(8):
+        bei.write(tmp_path / f"{seed}.png", shapes(200, 200, seed))
+    (tmp_path / "bad.png").write_text("no picture")
+    (tmp_path / "notes.txt").write_text("no picture")
+    user.opens(tmp_path)
+    queue = user.window.queue
+    user.clicks(queue.go, waits=False)
+    user.qtbot.waitUntil(lambda: "done" in queue.summary.text(), timeout=60_000)
+    user.clicks(queue.go)
+    assert queue.go.text() == "Resume"
+    user.clicks(queue.go)
+    assert (
+        "already there, 1 not a picture, 1 failed" in queue.summary.text()
+        and len(list((tmp_path / "enlarged").iterdir())) == 8
+    )
+
+
+def test_every_control_has_a_name(user):
+    controls = [
+        widget for kind in (QAbstractSpinBox, QComboBox, QAbstractSlider) for widget in user.window.findChildren(kind)
+    ]
+    assert not [widget for widget in controls if not widget.accessibleName() and not widget.inherits("QScrollBar")]

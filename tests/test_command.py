@@ -1,0 +1,177 @@
+import csv
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from drawn import psnr, shapes
+
+import bei_studio as bei
+from bei_studio.batch import State, run_batch
+from bei_studio.cli import main
+from bei_studio.jobs import Job
+from bei_studio.planning import plan
+from bei_studio.scene.bayer import mosaic_of
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        try:
+            code = main(line.split())
+        except SystemExit as exit:
+            code = exit.code
+        printed = capsys.readouterr()
+        assert not printed.out and "Traceback" not in printed.err
+        return code, printed.err
+
+    return run
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in/sub").mkdir(parents=True)
+    for seed, name in enumerate(["a.jpg", "a.png", "sub/a.png", "sub/写真 [2].tif"]):
+        bei.write(tmp_path / "in" / name, shapes(20, 30, seed))
+    (tmp_path / "in/notes.txt").write_text("no picture")
+    (tmp_path / "in/._a.jpg").write_text("a Mac's side file")
+    return tmp_path / "in"
+
+
+def files_in(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("option", "size"),
+    [("--scale 2.5", (210, 150)), ("--width 168", (168, 120)), ("--height 30", (42, 30)), ("--size 99x200", (99, 200))],
+)
+def test_upscale_equals_the_api(option, size, run, photo_file, photo):
+    assert run(f"upscale photo.png -o out.png {option}")[0] == 0
+    assert (bei.read("out.png").pixels == bei.upscale(photo, size=size)).all()
+
+
+def test_the_command_needs_no_display_and_no_qt(photo_file):
+    script = "import sys, bei_studio.cli as cli; sys.exit(cli.main() or 'PySide6' in sys.modules)"
+    command = [sys.executable, "-c", script, "upscale", photo_file, "-o", photo_file.with_name("b.jpg"), "--scale", "2"]
+    subprocess.run(
+        command, check=True, env={name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    )
+    assert bei.read(photo_file.with_name("b.jpg")).size == (168, 120)
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "cause"),
+    [
+        ("upscale none.png -o out.png --scale 2", 1, "no such file"),
+        ("upscale photo.png -o none/out.png --scale 2", 1, "does not exist"),
+        ("upscale photo.png -o photo.png --scale 2 --overwrite", 1, "one of the inputs"),
+        ("upscale photo.png -o out.png --width 99999", 1, "32 times"),
+        ("upscale photo.png -o out.png --scale 0", 2, "from 0.1 to 32"),
+        ("upscale photo.png -o out.png --scale nan", 2, "from 0.1 to 32"),
+        ("upscale photo.png -o out.png --size 3", 2, "WxH"),
+        ("upscale photo.png -o out.png", 2, "required"),
+        ("upscale photo.png -o out.xyz --scale 2", 2, "must end in"),
+        ("upscale photo.png -o out.png --scale 2 --prior magic", 2, "magic"),
+        ("upscale photo.png -o out.png --scale 2 --nu 2", 2, "no setting nu"),
+        ("upscale photo.png photo.png -o out.png --scale 2", 2, "need a folder"),
+        ("upscale . -o . --scale 2", 2, "is the input folder"),
+        ("upscal photo.png", 2, "invalid choice"),
+        ("inpaint photo.png -o out.png --mask none.png", 1, "none.png"),
+        ("demosaic photo.png -o out.png", 1, "full-colour"),
+        ("compare photo.png -o out.png --priors bei,magic", 2, "magic"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(line, code, cause, run, photo_file):
+    before = photo_file.read_bytes()
+    result, message = run(line)
+    assert result == code and cause in message
+    assert files_in(photo_file.parent) == ["photo.png"] and photo_file.read_bytes() == before
+
+
+def test_a_result_is_replaced_only_when_asked(run, photo_file):
+    assert run("upscale photo.png -o out.png --scale 2")[0] == 0
+    code, message = run("upscale photo.png -o out.png --scale 3")
+    assert code == 1 and "--overwrite" in message and bei.read("out.png").size == (168, 120)
+    assert run("upscale photo.png -o out.png --scale 3 --overwrite")[0] == 0 and bei.read("out.png").size == (252, 180)
+
+
+def test_inpaint(run, photo_file, photo):
+    mask = np.eye(60, 84, dtype=np.uint8)
+    bei.write("mask.png", mask * 255)
+    assert run("inpaint photo.png -o out.png --mask mask.png --prior tv --lambda 0.3")[0] == 0
+    assert (bei.read("out.png").pixels == bei.inpaint(photo, mask, prior="tv", lambda_=0.3)).all()
+
+
+def test_demosaic_finds_the_diagonal_and_can_simulate(run, photo_file, photo):
+    bei.write("mosaic.png", mosaic_of(photo, "GRBG"))
+    code, message = run("demosaic mosaic.png -o out.png")
+    assert code == 0 and "GRBG or GBRG" in message and psnr(bei.read("out.png").pixels, photo) > 38
+    code, message = run("demosaic photo.png -o big.png --simulate --scale 2")
+    assert code == 0 and "PSNR" in message and bei.read("big.png").size == (168, 120)
+
+
+@pytest.mark.parametrize(
+    "options", ["--reference photo.png", "--score", "--score --task inpaint", "--score --task demosaic"]
+)
+def test_compare_writes_a_sheet_and_scores(options, run, photo_file, photo):
+    bei.write("=small.png", bei.upscale(photo, 0.5))
+    source = "=small.png" if "reference" in options else "photo.png"
+    assert run(f"compare {source} -o sheet.png --priors bilinear,learned {options}")[0] == 0
+    with photo_file.with_name("sheet.csv").open(encoding="utf-8-sig") as table:
+        plain, learned = csv.DictReader(table)
+    assert float(learned["psnr"]) > float(plain["psnr"]) and float(learned["mssim"]) > float(plain["mssim"])
+    assert not plain["picture"].startswith("=") and bei.read("sheet.png").size[0] > 3 * 84
+
+
+def test_a_folder_is_mirrored_and_a_bad_picture_stops_nothing(run, folder):
+    (folder / "bad.jpg").write_text("no picture either")
+    code, message = run("upscale in -o out --scale 2 --format png")
+    assert code == 1 and "bad.jpg" in message and "4 done, 2 not a picture, 1 failed" in message
+    assert files_in(folder.parent / "out") == ["a-jpg.png", "a.png", "sub/a.png", "sub/写真 [2].png"]
+
+
+def test_a_run_resumes_and_its_output_is_not_fed_back(run, folder):
+    assert run("upscale in -o in/out --scale 2")[0] == 0
+    (folder / "out/a.png").unlink()
+    code, message = run("upscale in -o in/out --scale 2")
+    assert code == 0 and "1 done, 3 already there" in message and len(files_in(folder / "out")) == 4
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_no_two_inputs_share_a_target(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    names = [
+        f"{rng.choice(['x', 'y'])}/{rng.choice(['a', 'A', 'a-jpg', 'a-2'])}.{rng.choice(['jpg', 'png', 'bmp', 'PNG'])}"
+        for _ in range(20)
+    ]
+    items = plan([tmp_path / name for name in names], tmp_path / "out", rng.choice([None, ".png"]))
+    assert len({str(item.target).lower() for item in items}) == len(items) == len(set(names))
+
+
+def test_stopping_a_batch_leaves_only_whole_files(folder):
+    updates = run_batch(Job(bei.Recipe(scale=32)), plan([folder], folder / "out"))
+    next(update for update in updates if update.state is State.DONE)
+    updates.close()
+    assert all(bei.read(folder / "out" / name).size == (960, 640) for name in files_in(folder / "out"))
+
+
+def test_a_cluster_finishes_although_a_worker_is_lost(tmp_path):
+    from distributed import Client, LocalCluster
+
+    for seed in range(12):
+        bei.write(tmp_path / f"{seed}.png", shapes(150, 150, seed))
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**options) as cluster, Client(cluster) as client:
+        victim = next(iter(client.run(os.getpid).values()))
+        updates = run_batch(
+            Job(bei.Recipe(scale=4)), plan([tmp_path], tmp_path / "out"), scheduler=cluster.scheduler_address
+        )
+        ends = [next(updates)]
+        os.kill(victim, 9)
+        ends += updates
+    assert [update.state for update in ends] == [State.DONE] * 12 and len(files_in(tmp_path / "out")) == 12
+    assert (bei.read(tmp_path / "out/11.png").pixels == bei.upscale(shapes(150, 150, 11), 4)).all()
