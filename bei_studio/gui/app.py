@@ -23,6 +23,16 @@ from bei_studio.gui.window import Window
 class Application(QApplication):
     window: Window | None = None
 
+    def __init__(self) -> None:
+        super().__init__(sys.argv[:1])
+        self.setOrganizationName("BEI Studio")
+        self.setApplicationName("BEI Studio")
+        self.setApplicationVersion(__version__)
+        self.setDesktopFileName("bei-studio")
+        self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        choose_theme(chosen_theme())
+        sys.setswitchinterval(0.001)  # so that busy workers hand the interpreter back to the window quickly
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QFileOpenEvent) and self.window:  # how macOS hands over a file
             self.window.filing.open_paths([Path(event.file())])
@@ -32,23 +42,18 @@ class Application(QApplication):
 def warm_up() -> None:
     """Compile or load the kernels and networks, most wanted first, while the user is still choosing a picture."""
     picture = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-    tasks.upscale(picture[:16, :16], 1.25, noise=0.01)
+    tasks.upscale(np.tile(picture, (2, 4, 1)), 1.25, noise=0.01)  # as large as two tiles, to reserve their memory
     tasks.inpaint(picture[:16, :16], np.eye(16))
     tasks.infer(picture[:16, :16], "bei").sigma.max()
     tasks.inpaint(picture, np.pad(np.ones((40, 40)), 28))
     tasks.demosaic(picture[:16, :16, 0])
-    tasks.upscale(picture[:16, :16], 2, prior="tv")
+    for prior in ("pearson", "tv"):
+        tasks.upscale(picture[:16, :16], 2, prior=prior)
     gc.freeze()  # a full collection of all that was loaded would stall the window
 
 
 def run(paths: Sequence[Path]) -> int:
-    app = Application(sys.argv[:1])
-    app.setOrganizationName("BEI Studio")
-    app.setApplicationName("BEI Studio")
-    app.setApplicationVersion(__version__)
-    app.setDesktopFileName("bei-studio")
-    app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
-    choose_theme(chosen_theme())
+    app = Application()
     window = app.window = Window()
 
     def show_exception(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -56,7 +61,6 @@ def run(paths: Sequence[Path]) -> int:
         window.studio.failed.emit(error)
 
     sys.excepthook = show_exception
-    sys.setswitchinterval(0.001)  # so that busy workers hand the interpreter back to the window quickly
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.show()
     QTimer.singleShot(0, lambda: window.filing.open_paths(paths))

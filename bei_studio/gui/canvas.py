@@ -31,7 +31,6 @@ def transform(view: View) -> QTransform:
 class Canvas(QWidget):
     stroked = Signal(object)
     hovered = Signal(object)  # a point of the picture, or None
-    painted = Signal(object)  # a frame, when it first reaches the screen
 
     def __init__(self, viewport: Viewport, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -71,12 +70,15 @@ class Canvas(QWidget):
         self.update()
 
     @property
-    def is_settled(self) -> bool:
-        """Whether the screen shows the current shot and view at full quality."""
+    def is_current(self) -> bool:
+        """Whether the screen shows the current shot and view."""
         frame = self.frame
-        return bool(
-            frame and frame.is_full and (frame.shot, frame.view) == (self.shot, self.viewport.view) and not self._fresh
-        )
+        return frame is not None and (frame.shot, frame.view) == (self.shot, self.viewport.view) and not self._fresh
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it does so at full quality."""
+        return self.is_current and self.frame is not None and self.frame.is_full
 
     def _redraw_stroke(self, start: int) -> None:
         """The mask's layer with the stroke so far on it. From a `start` above 0, only its newest part is added."""
@@ -98,9 +100,7 @@ class Canvas(QWidget):
             if self.frame:
                 self._paint_frame(painter, self.frame)
                 self._paint_marks(painter, self.frame)
-        if self._fresh:
-            self._fresh = False
-            self.painted.emit(self.frame)
+        self._fresh = False
 
     def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
         painter.save()

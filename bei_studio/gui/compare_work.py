@@ -1,5 +1,6 @@
 """The work behind the comparison's panes. Only what is in view is computed."""
 
+import time
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,8 @@ from bei_studio.scene.pixels import bounds
 from bei_studio.scene.scene import Scene
 from bei_studio.tasks import completed, scene_of
 
-TILE_SIDE, CACHE_BYTES, MARGIN = 128, 256 << 20, 32
+TILE_SIDE, CACHE_BYTES, MARGIN = 96, 256 << 20, 32
+PREVIEW_SECONDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +71,12 @@ def filling(
 ) -> Generator[tuple[int, Scene, bool], None, None]:
     """Yields a pane's number and scene whenever that has improved, and whether it is finished."""
     for number, (prior, known) in enumerate(zip(priors, scenes, strict=True)):
-        scene = known or pane_scene(question, prior, visible, shown)
+        scene, due = known or pane_scene(question, prior, visible, shown), time.monotonic() + PREVIEW_SECONDS
         if not camera_for(scene.observation, question.recipe).copies:
             for _ in scene.refine(visible):
-                yield number, scene, False
+                if time.monotonic() > due:  # drawing every draft would take longer than inferring it
+                    due = time.monotonic() + PREVIEW_SECONDS
+                    yield number, scene, False
         yield number, scene, True
 
 

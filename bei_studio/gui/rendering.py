@@ -8,17 +8,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy import ndarray
-from PySide6.QtCore import QObject, QThread, Signal
+from PySide6.QtCore import QObject, QRectF, QThread, Signal
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter
 
 from bei_studio.gui import overlays
 from bei_studio.gui.images import any_in_blocks, shrunk, to_image
 from bei_studio.gui.viewport import View
-from bei_studio.scene.boxes import Box
 from bei_studio.scene.camera import Camera, scaled_side
 from bei_studio.scene.pixels import bounds, extent
 from bei_studio.scene.scene import Scene
-from bei_studio.scene.tile import ANCHOR_END
 
 QUICK_PIXELS = 300_000  # recaptured for a frame while something moves
 QUICK_SECONDS = 0.008  # a full frame that takes less needs no quick one before it
@@ -73,14 +71,13 @@ def blank(view: View) -> QImage:
     return image
 
 
-def placed(view: View, whole: Box, image: QImage, box: Box, scales: tuple[float, float], smooth: bool) -> QImage:
-    layer, outline = blank(view), view.rectangle(whole)
+def placed(layer: QImage, outline: QRectF, image: QImage, target: QRectF, smooth: bool) -> QImage:
     with QPainter(layer) as painter:
         painter.setClipRect(outline)
         if image.hasAlphaChannel():
-            painter.fillRect(outline.intersected(layer.rect().toRectF()), chequers())
+            painter.fillRect(target.intersected(layer.rect().toRectF()), chequers())
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
-        painter.drawImage(view.rectangle(box, scales), image)
+        painter.drawImage(target, image)
     return layer
 
 
@@ -90,7 +87,8 @@ def still_layer(still: Still, view: View, quick: bool, smooth: bool = False) -> 
     box = view.visible(whole).aligned(factor).clipped(whole)
     part = still.pixels[box.slices]
     image = to_image(part[::factor, ::factor] if quick else shrunk(part, factor), still.profile)
-    return placed(view, whole, image, box.aligned(factor), (1, 1), smooth or (view.across < 2 and not quick))
+    smooth = smooth or (view.across < 2 and not quick)
+    return placed(blank(view), view.rectangle(whole), image, view.rectangle(box.aligned(factor)), smooth)
 
 
 @functools.lru_cache(1)
@@ -117,16 +115,21 @@ def scene_layer(shot: Shot, view: View, quick: bool) -> QImage:
         share = min(share, math.sqrt(QUICK_PIXELS / max(view.visible(camera.box, camera.scales).area, 1)))
     scale = share * min(camera.scales)
     if share < 1:
-        if scale <= (ANCHOR_END if quick else 1):  # recapture would give the picture itself, or take too long
+        if scale <= 1:  # recapture would give the picture itself
             return still_layer(shot.picture, view, quick, view.across > 1)
         natural = Camera.of(scene.observation, (scaled_side(camera.size[0], share), scaled_side(camera.size[1], share)))
         blur = math.sqrt(max(camera.blur**2 + natural.blur**2 - camera.natural_blur**2, 0))
-        camera = replace(natural, blur=blur, noise=camera.noise * min(zoom, 1))
+        camera = replace(natural, blur=blur, noise=camera.noise * min(zoom, 1), anchored=not quick)
     elif quick and camera.reduces:
         return still_layer(shot.picture, view, quick)
-    region = view.visible(camera.box, camera.scales)
-    image = to_image(scene.preview(camera, region), shot.picture.profile)
-    return placed(view, whole, image, region, camera.scales, share < min(zoom, 1) or 1 < zoom < 2)
+    region = seen = view.visible(camera.box, camera.scales)
+    if not camera.reduces and not camera.copies:  # where nothing is inferred yet, the picture shows as it is
+        region = region.clipped(camera.covering(scene.drafted(camera.seeing(seen))))
+    if not region.area:
+        return still_layer(shot.picture, view, True)
+    layer = blank(view) if region == seen else still_layer(shot.picture, view, True).copy()
+    image, smooth = to_image(scene.preview(camera, region), shot.picture.profile), share < min(zoom, 1) or 1 < zoom < 2
+    return placed(layer, view.rectangle(whole), image, view.rectangle(region, camera.scales), smooth)
 
 
 def draw(shot: Shot, view: View, quick: bool) -> Frame:

@@ -67,7 +67,11 @@ class Sidebar(QScrollArea):
 
     def refresh(self) -> None:
         self.tabs.setCurrentIndex(TASKS.index(self.studio.task))
-        for page in sorted(self.pages, key=lambda page: page is self.page):
-            page.setVisible(page is self.page)
+        if self.page.isHidden() or not all(page.isHidden() for page in self.pages if page is not self.page):
+            focus = self.window().focusWidget()
+            for page in self.pages:
+                page.setVisible(page is self.page)
+            if focus and not focus.isVisible():  # or a number box would take the keys
+                self.page.go.setFocus()
         self.page.refresh()
         self.overlays.refresh()

@@ -166,7 +166,7 @@ class Studio(QObject):
             steps = partial(
                 job, on_screen=visible, viewport=self.viewport, ahead=self._works_ahead and self.task == "upscale"
             )
-            self.inferring.start("Finding edges", steps, lambda _: self._rest.start(), self._improved)
+            self.inferring.start("Finding edges", steps, self._inferred, lambda _: self._improved())
         elif self.overlay is overlays.DOUBT and not (self.doubt and self.doubt.box.clipped(visible).area):
             draw = partial(work.doubt, document.observation, visible, document.recipe)
             self.inferring.start("Drawing samples", plain(lambda _: draw()), lambda doubt: self.set(doubt=doubt))
@@ -174,9 +174,12 @@ class Studio(QObject):
     def _built(self, scene: Scene) -> None:
         self.set(scene=scene, maps=overlays.EdgeMaps(scene))
 
-    def _improved(self, _: None) -> None:
+    def _improved(self) -> None:
         self._progress += 1
         self.changed.emit()
+
+    def _inferred(self, _: None) -> None:
+        self._rest.start()  # the view may have moved on, or an overlay been chosen
 
     def apply(self, stroke: Stroke) -> None:
         was_repairing = self.editing.busy and self.editing.title == "Repairing"

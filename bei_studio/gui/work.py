@@ -23,6 +23,7 @@ from bei_studio.scene.pixels import bounds, extent
 from bei_studio.scene.scene import Scene
 from bei_studio.scores import psnr
 
+PREVIEW_SECONDS = 0.08  # between previews; drawing every one would slow the inference
 DOUBT_SIDE, DOUBT_FINENESS = 128, 4
 
 
@@ -31,10 +32,13 @@ def inference(
 ) -> Generator[None, None, None]:
     """What is in view first; then, if `ahead`, what lies around it. Yields whenever there is more to show."""
     first = len(scene.pending(visible)) / max(len(scene.pending()), 1) if ahead and not maps else 1
+    due = 0.0
     for steps in (scene.refine(visible), *([maps.measure(on_screen)] if maps else [])):
         for share in steps:
             worker.report(first * share)
-            yield
+            if time.monotonic() > due or share == 1:
+                due = time.monotonic() + PREVIEW_SECONDS
+                yield
     for share in scene.fill_cache(on_screen) if ahead else ():
         worker.report(first + (1 - first) * share)
         while viewport.is_moving:  # nobody is waiting for these tiles, so the slider gets the cores

@@ -20,7 +20,7 @@ class Worker(QThread):
 
     def __init__(self, work: Work, parent: QObject) -> None:
         super().__init__(parent)
-        self.work, self.cancelled = work, False
+        self.work, self.cancelled, self._report_due = work, False, 0.0
         self.result: Any = None
         self.error: BaseException | None = None
 
@@ -28,7 +28,9 @@ class Worker(QThread):
         """For work that takes a callback where it might have yielded."""
         if self.cancelled:
             raise Cancelled
-        self.progressed.emit(self, share)
+        if time.monotonic() > self._report_due:  # an encoder may call thousands of times a second
+            self._report_due = time.monotonic() + 0.04
+            self.progressed.emit(self, share)
 
     def run(self) -> None:
         try:

@@ -49,6 +49,7 @@ class Camera:
     natural_blur: float  # Cσ / scale (section 4.4)
     blur: float  # Cσ′, in input pixels
     noise: float
+    anchored: bool = True  # see `Tile.render`; a hurried frame does without
 
     @classmethod
     def of(cls, observation: Observation, size: Size, blur: float | None = None, noise: float = 0) -> "Camera":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.scene.kernels import HALF, ZERO, inlined, kernel
+from bei_studio.scene.kernels import ZERO, inlined, kernel
 from bei_studio.scene.resampling import LANCZOS, Filter, resample, taps
 from bei_studio.scene.tile import RIM, Tile
 
@@ -50,14 +50,31 @@ def structure(plane: ndarray, x: int, y: int) -> tuple[float32, float32, float32
     return xx, xy, yy
 
 
+@inlined
+def step_moments(rises: ndarray) -> tuple[float, float]:
+    """The height and variance of the step nearest the middle of `rises`.
+
+    The slope across a blurred step is its blur kernel. It is followed both ways from where it is steepest.
+    """
+    peak = REACH
+    for n in range(REACH - FINENESS, REACH + FINENESS):
+        peak = n if abs(rises[n]) > abs(rises[peak]) else peak
+    total = first = second = 0.0
+    for side, n in ((1, peak), (-1, peak - 1)):
+        while 0 <= n < len(rises):
+            rise = rises[n] if rises[peak] > 0 else -rises[n]
+            if rise <= (-0.15 if abs(n - peak) <= FINENESS + 1 else 0.02) * abs(rises[peak]):  # a ripple is no end
+                break
+            total, first, second = total + rise, first + rise * (n - peak), second + rise * (n - peak) ** 2
+            n += side
+    return total, second / total - (first / total) ** 2 if total > 0 else 0.0
+
+
 @kernel
 def walk(fine: ndarray) -> ndarray:
-    """From each pixel, follow the normal both ways while the scene keeps rising.
-
-    The slope across a blurred step is its blur kernel, so σ is the standard deviation of that slope.
-    """
+    """Sample the scene along the normal through each pixel, and measure the step there."""
     height, width = (fine.shape[1] - 2 * MARGIN) // FINENESS, (fine.shape[2] - 2 * MARGIN) // FINENESS
-    out = np.zeros((4, height, width), float32)
+    out, rises = np.zeros((4, height, width), float32), np.empty(2 * REACH + 1, float32)
     for y in range(height):
         for x in range(width):
             i, j = MARGIN + FINENESS * x + 1, MARGIN + FINENESS * y + 1
@@ -71,26 +88,15 @@ def walk(fine: ndarray) -> ndarray:
             plane = fine[best]
             xx, xy, yy = structure(plane, i, j)
             angle = float32(0.5) * np.arctan2(xy + xy, xx - yy)
-            cos, sin, centre = np.cos(angle), np.sin(angle), plane[j, i]
-            at, down = float32(i), float32(j)
-            slope = between(plane, at + cos, down + sin) - between(plane, at - cos, down - sin)
-            contrast = steepest = first = second = ZERO
-            for side in (float32(1), float32(-1)):
-                last, uphill = centre, side if slope > 0 else -side
-                for n in range(1, REACH + 1):
-                    value = between(plane, at + side * float32(n) * cos, down + side * float32(n) * sin)
-                    rise = uphill * (value - last)
-                    if rise <= float32(0.02) * steepest:
-                        break
-                    contrast, steepest, last = contrast + rise, max(steepest, rise), value
-                    place = side * (float32(n) - HALF)
-                    first, second = first + rise * place, second + rise * place * place
-            if steepest > 0:
-                variance = second / contrast - (first / contrast) ** 2
-                # Interpolating and differencing the samples widen a step by this much.
-                out[0, y, x] = np.sqrt(max(variance - 0.25, 0.0)) / FINENESS
+            cos, sin, last = np.cos(angle), np.sin(angle), ZERO
+            for n in range(-REACH, REACH + 1):
+                value = between(plane, float32(i) + float32(n) * cos, float32(j) + float32(n) * sin)
+                rises[n + REACH], last = value - last, value
+            out[2, y, x], variance = step_moments(rises[1:])
+            # Interpolating and differencing the samples widen a step by a quarter of a sample squared.
+            out[0, y, x] = np.sqrt(max(variance - 0.25, 0.0)) / FINENESS
             out[1, y, x] = angle + np.pi if angle < 0 else angle
-            out[2, y, x], out[3, y, x] = contrast, abs(slope) * FINENESS / 2
+            out[3, y, x] = abs(rises[REACH] + rises[REACH + 1]) * FINENESS / 2
     return out
 
 

@@ -90,6 +90,12 @@ class Scene:
     def pending(self, touching: Box | None = None) -> list[Box]:
         return [box for box in self.boxes(touching) if box not in self._tiles]
 
+    def drafted(self, touching: Box) -> Box:
+        """A box around the tiles there that `preview` has something of."""
+        boxes = [box for box in self.boxes(touching) if box in self._tiles or box in self._drafts]
+        lefts, tops, rights, bottoms = zip(*boxes or [Box(0, 0, 0, 0)], strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
+
     def measured(self, boxes: Iterable[Box]) -> Iterator[tuple[Box, Edges]]:
         return in_parallel(lambda box: (box, measure(self.tile(box))), boxes)
 

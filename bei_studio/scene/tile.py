@@ -11,7 +11,7 @@ from numpy import ndarray
 from bei_studio.scene.boxes import Box
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.resampling import LANCZOS, pin_alpha, sampled
+from bei_studio.scene.resampling import LINEAR, pin_alpha, sampled
 
 RIM = 5  # pixels of scene that a tile keeps around its box, so that it never needs its neighbours
 ANCHOR_END = 1.5  # the scale from which recapture trusts the scene alone
@@ -61,8 +61,8 @@ class Tile:
         rows, columns = self._places(camera, region)
         planes = self._scene(rows, columns, camera)
         anchoring = (ANCHOR_END - max(camera.scales)) / (ANCHOR_END - 1)
-        if anchoring > 0:
-            planes += anchoring**2 * sampled(self._unexplained, rows, columns, LANCZOS)
+        if anchoring > 0 and camera.anchored:
+            planes += anchoring**2 * sampled(self._unexplained, rows, columns, LINEAR)
         if len(self.layers) > 1:
             reach = min(1.5 + 2 * max(camera.blur - camera.natural_blur, 0), RIM - 1)
             pin_alpha(planes[-1], self.picture[-1], rows, columns, (reach, reach))

@@ -1,0 +1,85 @@
+"""Inputs and timers that the benchmarks share."""
+
+import functools
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy import ndarray
+from PIL import Image
+
+import bei_studio as bei
+
+
+class Bench:
+    def __init__(self, data: Path) -> None:
+        self.data, self._scratch = data, tempfile.TemporaryDirectory()
+        self.folder = Path(self._scratch.name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def pictures(self, name: str) -> dict[str, ndarray]:
+        return {
+            path.stem: np.asarray(Image.open(path).convert("RGB"))
+            for path in sorted((self.data / "eval" / name).glob("*.png"))
+        }
+
+    @functools.cached_property
+    def _phone(self) -> ndarray:
+        return bei.read(self.data / "files/heic/pug.heic").pixels
+
+    def photograph(self, width: int, height: int) -> ndarray:
+        """Part of a phone's photograph that nothing was tuned on, mirrored outward if more is wanted."""
+        start = self._phone[max(1800 - height // 2, 0) :, max(2000 - width // 2, 0) :][:height, :width]
+        return np.pad(start, ((0, height - len(start)), (0, width - start.shape[1]), (0, 0)), "symmetric")
+
+    def file(self, width: int, height: int, suffix: str = ".jpg") -> Path:
+        path = self.folder / f"{width}x{height}{suffix}"
+        if not path.exists():
+            bei.write(path, self.photograph(width, height))
+        return path
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    code: int
+
+
+def best(job: Callable[[], object], repeats: int = 3) -> float:
+    """Seconds, after a warm-up."""
+    return min(timeit.repeat(job, number=1, repeat=repeats + 1)[1:])
+
+
+def once(job: Callable[[], object]) -> float:
+    return timeit.timeit(job, number=1)
+
+
+# A child's peak memory starts at its parent's, so the command is started from a small process that reports it.
+REPORTER = (
+    "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:]);"
+    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, code)"
+)
+
+
+def command(*words: object) -> Run:
+    line, began = (
+        [sys.executable, "-S", "-c", REPORTER, sys.executable, "-m", "bei_studio", *map(str, words)],
+        time.perf_counter(),
+    )
+    kilobytes, code = subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()[-2:]
+    return Run(time.perf_counter() - began, int(kilobytes) * 1024 / 1e6, int(code))
+
+
+def show(what: str, *figures: object) -> None:
+    print(f"{what:58}", *figures, flush=True)

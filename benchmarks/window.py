@@ -1,0 +1,177 @@
+"""How the window responds. It needs a display of 2300×1250 or more, such as Xvfb's."""
+
+import functools
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, QPoint, QSettings, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from bei_studio.gui import app, dialogs
+from bei_studio.gui.canvas import Canvas
+from bei_studio.gui.window import Window
+from benchmarks.common import Bench, show
+
+# Runs the app as `bei-studio` does, and leaves at the first paint of the welcome page.
+FIRST_PAINT = (
+    "import os; from bei_studio.gui.welcome import Welcome; Welcome.paintEvent = lambda *_: os._exit(0);"
+    "from bei_studio.cli import main; main([])"
+)
+
+
+def until(done: Callable[[], object]) -> float:
+    """Run the event loop until `done`; returns the longest stall, in seconds."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer), [time.perf_counter()]
+    timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), done() and loop.quit()))
+    timer.start()
+    loop.exec()
+    return float(np.diff(ticks).max())
+
+
+def rest(seconds: float) -> None:
+    end = time.perf_counter() + seconds
+    until(lambda: time.perf_counter() > end)
+
+
+def is_idle(window: Window) -> bool:
+    canvases = [canvas for canvas in window.findChildren(Canvas) if canvas.isVisible()]
+    return not any(lane.busy for lane in window.studio.lanes) and all(canvas.is_settled for canvas in canvases)
+
+
+def timed(action: Callable[[], object], done: Callable[[], object]) -> tuple[float, float]:
+    """Milliseconds until `done`, and of the longest stall on the way."""
+    began = time.perf_counter()
+    action()
+    acted = time.perf_counter() - began
+    stall = until(done)
+    return 1e3 * (time.perf_counter() - began), 1e3 * max(stall, acted)
+
+
+@functools.cache
+def application(settings: Path) -> QApplication:
+    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(settings))
+    started = app.Application()
+    app.warm_up()
+    dialogs.ask = lambda *_: "Discard"
+    return started
+
+
+@contextmanager
+def opened(bench: Bench, path: Path | None) -> Iterator[Window]:
+    """A window whose picture area is 1920×1080."""
+    application(bench.folder)
+    window = Window()
+    window.pages.setFixedSize(1920, 1080)
+    window.show()
+    rest(0.3)
+    if path:
+        window.filing.open_paths([path])
+        until(lambda: is_idle(window))
+        rest(0.3)
+    yield window
+    window.close()
+    window.deleteLater()
+
+
+def save(window: Window, target: Path) -> tuple[float, float]:
+    dialogs.choose_target = lambda *_: target
+    return timed(window.filing.save, lambda: not window.studio.filing.busy)
+
+
+def start(bench: Bench) -> None:
+    """From the command to the window on screen"""
+    times = []
+    for _ in range(6):
+        began = time.perf_counter()
+        subprocess.run([sys.executable, "-c", FIRST_PAINT], check=True)
+        times.append(time.perf_counter() - began)
+    show("median of five", f"{np.median(times[1:]):.2f} s")
+
+
+def drag(window: Window, slider: object, values: range) -> str:
+    """Moves the slider a step whenever the last step has been painted."""
+    canvas, times = window.canvas, []
+    for value in values:
+        times.append(timed(functools.partial(slider.setValue, value), lambda: canvas.is_current)[0])
+    resting = times[-1] + timed(lambda: None, lambda: canvas.is_settled)[0]
+    return (
+        f"{1e3 / np.mean(times):.0f} frames a second, slowest {max(times):.0f} ms; full quality {resting:.0f} ms after"
+    )
+
+
+def enlarging(bench: Bench) -> None:
+    """Enlarging a 24-megapixel photograph in a 1920×1080 view"""
+    for prior in ("learned", "bei"):
+        with opened(bench, None) as window:
+            enlarge(bench, window, prior)
+
+
+def enlarge(bench: Bench, window: Window, prior: str) -> None:
+    canvas, sizes, path = window.canvas, window.sidebar.sizes, bench.file(6000, 4000)
+    window.document.change(prior=prior)
+    opening, open_stall = timed(lambda: window.filing.open_paths([path]), lambda: is_idle(window))
+    rest(0.3)
+    first, stall = timed(
+        window.sidebar.upscale.go.click, lambda: canvas.frame.shot.progress and canvas.frame.shot.scene
+    )
+    show(f"{prior}: open; first preview after the click", f"{opening:.0f} ms; {first:.0f} ms")
+    stall = max(stall, until(lambda: is_idle(window)) * 1e3)
+    for title, scale, dial, values in (
+        ("scale from 1.5×", 1.5, sizes.scale, range(300, 420, 2)),
+        ("scale from 4×", 4, sizes.scale, range(530, 650, 2)),
+        ("sharpness at 4×", 4, sizes.sharpness, range(300, 900, 10)),
+        ("sharpness at 3×", 3, sizes.sharpness, range(300, 900, 10)),
+        ("sharpness at 1.3×", 1.3, sizes.sharpness, range(300, 900, 10)),
+    ):
+        window.document.change(scale=scale, blur=None)
+        rest(0.2)
+        until(lambda: is_idle(window))
+        show(f"{prior}: drag {title}", drag(window, dial.slider, values))
+    window.document.change(scale=2, blur=None)
+    saving, save_stall = save(window, bench.folder / "saved.jpg")
+    show(
+        f"{prior}: longest stall in open, inference, save",
+        f"{open_stall:.0f}, {stall:.0f}, {save_stall:.0f} ms (saved at 2× in {saving / 1e3:.1f} s)",
+    )
+
+
+def repairing(bench: Bench) -> None:
+    """One brush stroke on a 24-megapixel photograph, from release to the result on screen"""
+    with opened(bench, bench.file(6000, 4000)) as window:
+        window.studio.set(task="inpaint", repairs_each_stroke=True)
+        canvas, left = window.canvas, Qt.MouseButton.LeftButton
+        for zoom, width, length in ((1, 12, 400), (1, 48, 400), (0, 24, 120)):
+            window.viewport.zoom_to(1) if zoom else window.viewport.fit()
+            window.sidebar.repair.brush.box.setValue(width)
+            times, moves = [], []
+            for y in range(200, 700, 100):
+                rest(0.3)
+                QTest.mousePress(canvas, left, pos=QPoint(700, y))
+                for x in range(0, length + 1, 20):
+                    moves.append(
+                        timed(functools.partial(QTest.mouseMove, canvas, QPoint(700 + x, y + x // 3)), lambda: True)[0]
+                    )
+                release = functools.partial(QTest.mouseRelease, canvas, left, pos=QPoint(700 + length, y + length // 3))
+                times.append(timed(release, lambda: not window.studio.editing.busy and canvas.is_current)[0])
+            title = (
+                f"{width} px wide, {length / window.viewport.zoom * 1.05:.0f} px long, at {window.viewport.zoom:.0%}"
+            )
+            show(title, f"median {np.median(times):.0f} ms; a move of the brush {np.median(moves):.0f} ms")
+
+
+def comparing(bench: Bench) -> None:
+    """Four panes filled, at 4× on a 24-megapixel photograph"""
+    with opened(bench, bench.file(6000, 4000)) as window:
+        window.document.change(scale=4)
+        panes = window.comparison.panes
+        filled = timed(window.menus.compare.toggle, lambda: all(pane.scene for pane in panes) and is_idle(window))[0]
+        show(", ".join(pane.prior for pane in panes), f"{filled:.0f} ms")
+
+
+FIGURES = start, enlarging, repairing, comparing
