@@ -83,3 +83,7 @@ def command(*words: object) -> Run:
 
 def show(what: str, *figures: object) -> None:
     print(f"{what:58}", *figures, flush=True)
+
+
+def table(heads: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows])

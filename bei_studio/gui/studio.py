@@ -17,7 +17,7 @@ from bei_studio.scene.boxes import Box
 from bei_studio.scene.scene import Scene
 from bei_studio.tasks import scene_of
 
-TILE_SIDE = 128  # small, so that the first tile is on screen at once
+TILE_SIDE = 112  # small, so that the first tile is on screen at once
 PATIENCE = 0.2  # seconds; a repair that is done sooner needs no previews
 TASKS = ("upscale", "inpaint", "demosaic")
 

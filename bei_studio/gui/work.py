@@ -50,8 +50,8 @@ def repair(
 ) -> Generator[tuple[Box, ndarray], None, tuple[Box, ndarray, ndarray]]:
     """Yields boxes with their new pixels, and returns the arguments of `Document.repair`."""
     damaged = extent(mask)
-    # A wide hole takes its texture from as far away as it is wide.
-    box = bounds(mask) if recipe.wrap else damaged.grown(96 + min(damaged.size)).aligned(16).clipped(bounds(mask))
+    # A wide hole takes its texture from further away than it is wide.
+    box = bounds(mask) if recipe.wrap else damaged.grown(128 + 2 * min(damaged.size)).aligned(16).clipped(bounds(mask))
     out, hole = pixels[box.slices].copy(), mask[box.slices].copy()
     observation = observation_for(pixels[box.slices], recipe, hole)
     model = prior_named(recipe.prior).model_for(observation, recipe.settings)

@@ -13,12 +13,13 @@ from numpy import float32, int32, ndarray
 
 from bei_studio.scene.boxes import Box
 from bei_studio.scene.diffusion import diffuse, halve
-from bei_studio.scene.kernels import inlined, kernel
+from bei_studio.scene.kernels import ZERO, clamp, inlined, kernel
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import colour_channels, converted, extent
+from bei_studio.scene.pixels import bounds, colour_channels, converted, extent
 
 CELL, WIDE_CELLS = 4, 7  # a hole is wide where a square of 7 cells of 4 pixels fits in it
 PATCH, STRIDE = 8, 3
+MOST_TONE = float32(0.04)  # a patch may be lightened or tinted this much, so that it can carry on a gradient
 
 
 def wide_holes(missing: ndarray) -> Iterator[tuple[Box, ndarray, int]]:
@@ -42,7 +43,7 @@ def wide_holes(missing: ndarray) -> Iterator[tuple[Box, ndarray, int]]:
         radius = CELL * (int(ndimage.distance_transform_cdt(np.pad(own, 1)).max()) - margin // 2)
         box = Box(across.start, down.start, across.stop, down.stop).moved(-margin, -margin).scaled(CELL)
         box = box.moved(damaged.left, damaged.top)
-        reach = max(48, 2 * radius)
+        reach = max(48, 3 * radius)
         window = box.grown(reach).clipped(Box(0, 0, missing.shape[1], len(missing)))
         near = np.pad(own.repeat(CELL, 0).repeat(CELL, 1), reach)[window.within(box.grown(reach)).slices]
         yield window, near & missing[window.slices], radius
@@ -77,11 +78,11 @@ def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int) -> I
     levels = [(np.concatenate([planes, roughness[None]]), known, hole, intact_patches(known))]
     if not levels[0][3].any():
         return
-    while radius >> len(levels) >= 4:
+    while radius >> len(levels) >= 8:
         finer, finer_known, finer_hole, _ = levels[-1]
         coarse_known = ~halve(finer[0], ~finer_known)[1]
         sources = intact_patches(coarse_known)
-        if sources.sum() < 64:
+        if sources.mean() < 0.3:  # too few to choose from, and all from far away
             break
         coarse = np.array([halve(plane, np.ones_like(finer_known))[0] for plane in finer])
         levels.append((coarse, coarse_known, halve(finer[0], finer_hole)[1], sources))
@@ -95,11 +96,13 @@ def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int) -> I
         if depth == len(levels) - 1:
             stack[:] = diffuse(stack, its_known)
         else:
+            enlarged = levels[depth + 1][0].repeat(2, 1).repeat(2, 2)[:, : len(its_hole), : its_hole.shape[1]]
+            np.copyto(stack, enlarged, where=its_hole)
             vote(stack, its_hole, places, matches, float32(0.1))
         guide = np.empty((*its_hole.shape, 4), np.uint8)
         redraw_guide(guide, stack, np.ones_like(its_hole), guided, lows, gain)
         shifts = np.zeros((len(its_hole) // STRIDE + 2, its_hole.shape[1] // STRIDE + 2, 2), int32)
-        rounds = min(2 + 4 * depth, 12) if len(levels) > 1 else 8
+        rounds = min(2 + 5 * depth, 16) if len(levels) > 1 else 8
         for turn in range(rounds):
             search(
                 guide.reshape(len(guide), -1), sources, places, matches, shifts, turn, max(hole.shape) if depth else 16
@@ -107,8 +110,22 @@ def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int) -> I
             # Averaging many patches settles the layout; in the end the nearest patch alone keeps the grain.
             vote(stack, its_hole, places, matches, float32(0.9 if depth == 0 and turn == rounds - 1 else 0.1))
             redraw_guide(guide, stack, its_hole, guided, lows, gain)
+        if depth == 0:
+            hide_seam(stack, its_known, hole, places, matches)
         if depth in (0, 2):
             yield stack[:-1].repeat(1 << depth, 1).repeat(1 << depth, 2)[:, : len(hole), : hole.shape[1]]
+
+
+def hide_seam(stack: ndarray, known: ndarray, hole: ndarray, places: ndarray, matches: ndarray) -> None:
+    """The patches also reach over the hole's rim. What they get wrong there is spread inward, and taken off."""
+    box = extent(hole).grown(1).clipped(bounds(hole))
+    voted, around = stack.copy(), np.pad(hole, 1)
+    rim = known & (around[:-2, 1:-1] | around[2:, 1:-1] | around[1:-1, :-2] | around[1:-1, 2:])
+    vote(voted, rim, places, matches, float32(0.1))
+    inside = np.s_[:-1, *box.slices]
+    stack[inside] += hole[box.slices] * diffuse(
+        (stack[inside] - voted[inside]).clip(-2 * MOST_TONE, 2 * MOST_TONE), rim[box.slices]
+    )
 
 
 def intact_patches(known: ndarray) -> ndarray:
@@ -194,14 +211,27 @@ def vote(stack: ndarray, hole: ndarray, places: ndarray, matches: ndarray, focus
     """Set the hole to the mean of the matched patches. `focus` gives more say to a patch's middle."""
     weights = np.zeros(hole.shape, float32)
     bell = np.exp(-focus * (np.arange(PATCH) - (PATCH - 1) / 2) ** 2).astype(float32)
+    tones = np.zeros((len(places), len(stack)), float32)
     for n in range(len(places)):
+        for c in range(len(stack) - 1):
+            rise = ZERO
+            for j in range(1, PATCH, 2):
+                for i in range(1, PATCH, 2):
+                    rise += (
+                        stack[c, places[n, 0] + j, places[n, 1] + i] - stack[c, matches[n, 0] + j, matches[n, 1] + i]
+                    )
+            tones[n, c] = clamp(rise * float32(4 / PATCH**2), -MOST_TONE, MOST_TONE)
+    for n in range(len(places)):
+        # A patch that lies partly outside the hole knows more, so the surroundings grow inward.
+        outside = PATCH**2 - hole[places[n, 0] : places[n, 0] + PATCH, places[n, 1] : places[n, 1] + PATCH].sum()
+        say = float32(1 + (outside / 6) ** 2)
         for j in range(PATCH):
             for i in range(PATCH):
                 y, x = places[n, 0] + j, places[n, 1] + i
                 if hole[y, x]:
                     first = weights[y, x] == 0
-                    weights[y, x] += bell[j] * bell[i]
-                    share = bell[j] * bell[i] / weights[y, x]
+                    weights[y, x] += say * bell[j] * bell[i]
+                    share = say * bell[j] * bell[i] / weights[y, x]
                     for c in range(len(stack)):
-                        value = stack[c, matches[n, 0] + j, matches[n, 1] + i]
+                        value = stack[c, matches[n, 0] + j, matches[n, 1] + i] + tones[n, c]
                         stack[c, y, x] = value if first else stack[c, y, x] + share * (value - stack[c, y, x])

@@ -1,0 +1,62 @@
+"""Sheets to judge by eye, written to build/contact-sheets."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+from numpy import ndarray
+from PIL import Image
+
+import bei_studio as bei
+from bei_studio.assets import RESOURCES
+from benchmarks.common import Bench
+
+FOLDER, SIDE, SCALES = Path("build/contact-sheets"), 192, (1.5, 2, 4, 8, 16)
+
+
+def subjects(bench: Bench) -> dict[str, ndarray]:
+    def load(name: str, x: int, y: int) -> ndarray:
+        return bei.read(bench.data / name).pixels[y : y + 128, x : x + 128, :3]
+
+    sample = bei.read(RESOURCES / "sample.png").pixels
+    face, file = load("files/bmp/hopper.bmp", 0, 0), io.BytesIO()
+    Image.fromarray(face).save(file, "JPEG", quality=25)
+    return {
+        "face": face,
+        "foliage": load("files/jxl/bicycles.jxl", 500, 20),
+        "text": np.roll(sample, 38, 0)[:128, 150:278],
+        "line art": sample[50:178, 110:238],
+        "screenshot": bei.read(RESOURCES.parent / "docs/images/window.png").pixels[140:268, -280:-152],
+        "noisy phone picture": load("files/heic/pug.heic", 2400, 2000),
+        "heavy JPEG": np.asarray(Image.open(file)),
+    }
+
+
+def middle(picture: ndarray) -> ndarray:
+    y, x = ((side - SIDE) // 2 for side in picture.shape[:2])
+    return picture[y : y + SIDE, x : x + SIDE]
+
+
+def enlargements(bench: Bench) -> None:
+    """Rows of subjects: five scales; then at 8× the sharpest, the softest and Lanczos"""
+    rows = []
+    for picture in subjects(bench).values():
+        scene = bei.infer(picture)
+        views = [scene.recapture(scale) for scale in SCALES] + [scene.recapture(8, blur=blur) for blur in (0, 0.6)]
+        rows.append(np.hstack([middle(view) for view in (*views, bei.upscale(picture, 8, prior="lanczos"))]))
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    bei.write(FOLDER / "enlargements.png", np.vstack(rows))
+
+
+def wide_holes(bench: Bench) -> None:
+    """A wide hole in each of several validation pictures, above its fill"""
+    y, x = np.mgrid[:384, :384]
+    mask, columns = np.hypot((x - 192) / 45, (y - 220) / 90) < 1, []
+    for path in sorted((bench.data / "train").glob("*.jpg"))[::40]:
+        picture = bei.read(path).pixels[128:, 64:448]
+        columns.append(np.vstack([picture // (1 + np.uint8(mask[..., None])), bei.inpaint(picture, mask)]))
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    bei.write(FOLDER / "holes.png", np.vstack([np.hstack(columns[:7]), np.hstack(columns[7:14])]))
+
+
+FIGURES = enlargements, wide_holes

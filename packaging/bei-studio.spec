@@ -1,0 +1,34 @@
+# The PyInstaller recipe for Linux, Windows and macOS. `python packaging/bundle.py` runs it.
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+from bei_studio import __version__
+from bei_studio.files.formats import READABLE_SUFFIXES
+
+here = Path(SPECPATH)
+icon = str(here.parent / "build/icon.png")
+analysis = Analysis(
+    [str(here / "launcher.py")],
+    pathex=[str(here.parent)],
+    datas=[(str(here.parent / "resources"), "bei_studio/resources"), *collect_data_files("pyqtgraph", subdir="colors")],
+    hiddenimports=[*collect_submodules("bei_studio"), *collect_submodules("imagecodecs"), "_cffi_backend"],
+    # The HEIC and JPEG XL extras are under the GPL.
+    excludes=["pillow_heif", "pillow_jxl", "distributed", "dask", "tkinter", "matplotlib", "torch", "cv2", "readline"],
+    module_collection_mode={"bei_studio": "py"},  # Numba finds its cache by the source files
+)
+parts = PYZ(analysis.pure), analysis.scripts
+programs = [EXE(*parts, exclude_binaries=True, name="bei-studio", icon=icon)]
+if sys.platform != "linux":  # there a program has a console or has none, so the window gets one of its own
+    programs.append(EXE(*parts, exclude_binaries=True, name="BEI Studio", icon=icon, console=False))
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="bei-studio")
+if sys.platform == "darwin":
+    pictures = {
+        "CFBundleTypeName": "Picture",
+        "CFBundleTypeRole": "Editor",
+        "LSHandlerRank": "Alternate",
+        "CFBundleTypeExtensions": [suffix[1:] for suffix in READABLE_SUFFIXES],
+    }
+    plist = {"CFBundleExecutable": "BEI Studio", "CFBundleDocumentTypes": [pictures], "NSHighResolutionCapable": True}
+    BUNDLE(folder, name="BEI Studio.app", icon=icon, version=__version__, bundle_identifier="studio.bei", info_plist=plist)

@@ -1,0 +1,7 @@
+"""The entry point of a bundle."""
+
+import sys
+
+from bei_studio.cli import main
+
+sys.exit(main())
