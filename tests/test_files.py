@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 import bei_studio as bei
 from bei_studio.files import colour, limits, writing
+from bei_studio.files.exif import Entry, Exif, placeless
 from bei_studio.files.reading import read_mask
 from bei_studio.scene.pixels import converted
 
@@ -312,3 +313,97 @@ def test_real_files_open_as_a_second_decoder_opens_them():
                 ]
             seen = ours[..., -1] > 128 if ours.shape[2] % 2 == 0 else np.ones(ours.shape[:2], bool)
             assert abs(ours[..., : 3 if ours.shape[2] > 2 else 1] - theirs)[seen].mean() < 1.5, path
+
+
+def chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+
+def turned_exif():
+    exif = Image.Exif()
+    exif[Tag.Orientation] = 3
+    return exif.tobytes()
+
+
+PNG_HABITS = {
+    "rubbish after the end": lambda data: data + b"rubbish",
+    "a damaged comment": lambda data: data[:33] + chunk(b"tEXt", b"a\0b")[:-1] + b"?" + data[33:],
+    "hundreds of comments": lambda data: (
+        data[:33] + b"".join(chunk(b"tEXt", b"%d\0b" % n) for n in range(300)) + data[33:]
+    ),
+    "huge XMP": lambda data: (
+        data[:33] + chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(b" " * 5_000_000)) + data[33:]
+    ),
+    "a profile that is none": lambda data: data[:33] + chunk(b"iCCP", b"icc\0\0" + zlib.compress(b"none")) + data[33:],
+}
+JPEG_HABITS = {
+    "a video after the end": lambda data: data + b"\0\0\0\x18ftypmp42" + bytes(999),
+    "padding between segments": lambda data: data[:20] + b"\0\0\0" + data[20:],
+    "no end marker": lambda data: data[:-2],
+    "EXIF that is none": lambda data: data[:2] + b"\xff\xe1\0\x0cExif\0\0none" + data[2:],
+    "an empty MPF segment": lambda data: data[:2] + b"\xff\xe2\0\x06MPF\0" + data[2:],
+}
+
+
+@pytest.mark.parametrize("habit", PNG_HABITS | JPEG_HABITS)
+def test_files_as_programs_really_save_them(habit, tmp_path, photo):
+    path = tmp_path / ("a.png" if habit in PNG_HABITS else "a.jpg")
+    Image.fromarray(photo).save(path)
+    clean = bei.read(path).pixels
+    path.write_bytes((PNG_HABITS | JPEG_HABITS)[habit](path.read_bytes()))
+    picture = bei.read(path)
+    assert (picture.pixels == clean).all()
+    for suffix in SUFFIXES:
+        bei.write(tmp_path / f"b{suffix}", picture)
+        assert bei.read(tmp_path / f"b{suffix}").size == picture.size
+
+
+@pytest.mark.parametrize("name", [b"eXIf", b"tEXt"])
+def test_a_pngs_exif_may_come_last_or_as_text(name, photo_file, photo):
+    exif = turned_exif()
+    data = exif[6:] if name == b"eXIf" else b"Raw profile type exif\0\nexif\n %d\n" % len(exif) + exif.hex().encode()
+    Image.fromarray(photo).save(photo_file)
+    photo_file.write_bytes(photo_file.read_bytes()[:-12] + chunk(name, data) + chunk(b"IEND", b""))
+    assert (bei.read(photo_file).pixels == photo[::-1, ::-1]).all()
+
+
+@pytest.mark.parametrize("layout", [{"tile": (32, 32)}, {"rowsperstrip": 8}])
+def test_damage_inside_a_tiff_is_not_passed_over(layout, tmp_path, photo):
+    tifffile.imwrite(tmp_path / "a.tif", photo, compression="zlib", **layout)
+    data = bytearray((tmp_path / "a.tif").read_bytes())
+    data[len(data) // 3 : 2 * len(data) // 3] = bytes(2 * len(data) // 3 - len(data) // 3)
+    (tmp_path / "a.tif").write_bytes(data)
+    with pytest.raises(ValueError, match="damaged"):
+        bei.read(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+@pytest.mark.parametrize("big", [False, True])
+def test_exif_tags_keep_their_types_and_bytes(order, big, tmp_path, photo, monkeypatch):
+    tags = {
+        Tag.ExposureBiasValue: Entry(10, struct.pack(order + "ii", 1, 3)),
+        Tag.UserComment: Entry(7, b"ASCII\0\0\0Hello"),
+    }
+    exif = Exif(order, {Tag.Rating: Exif(order).entry(4), Tag.Software: Entry(2, b"Editor\0")}, {Ifd.Exif: tags})
+    monkeypatch.setattr(writing, "CLASSIC_TIFF_BYTES", 0 if big else 1e9)
+    pixels = photo.astype(np.uint16) * 255
+    for name in ("a.tif", "a.png"):
+        bei.write(tmp_path / name, bei.Picture(pixels, metadata={"exif": exif.block()}))
+        picture = bei.read(tmp_path / name)
+        back = Exif.of(picture.metadata["exif"])
+        assert (
+            tags.items() <= placeless(back.inner[Ifd.Exif]).items()
+            and exif.main.items() <= placeless(back.main).items()
+        )
+        assert (picture.pixels == pixels).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_damaged_exif_never_stops_a_save(seed, camera_file):
+    picture, rng = bei.read(camera_file), np.random.default_rng(seed)
+    for _ in range(20):
+        block = np.frombuffer(picture.metadata["exif"], np.uint8).copy()
+        block[rng.integers(8, len(block), 6)] = rng.integers(0, 256, 6)
+        target = camera_file.with_name(f"a{rng.choice(['.tif', '.jpg'])}")
+        bei.write(target, replace(picture, metadata={"exif": block.tobytes()}))
+        assert bei.read(target).size == picture.size

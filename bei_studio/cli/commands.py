@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from numba.core import event
 from tqdm import tqdm
 
 from bei_studio.batch import State, run_batch
@@ -22,6 +23,21 @@ def progress_bar(total: int) -> tqdm:
     """Redirected to a file, it writes a line now and then, not a frame every tick."""
     pace = 0.1 if sys.stderr.isatty() else 10
     return tqdm(total=total, bar_format="{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left", mininterval=pace)
+
+
+class Compiling(event.Listener):
+    """Says why a first run is slow."""
+
+    def __init__(self, bar: tqdm) -> None:
+        self.bar, self.has_said = bar, False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.has_said:
+            self.has_said = True
+            self.bar.write("Compiling for this processor; that happens only once.", sys.stderr)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
 
 
 def recipe_from(args: Namespace) -> Recipe:
@@ -60,7 +76,7 @@ def run_files(job: Job, items: list[Item], args: Namespace, is_batch: bool) -> i
     ends: Counter[State] = Counter()
     shares = [0.0] * len(items)
     updates = run_batch(job, items, overwrite=args.overwrite, scheduler=args.scheduler, make_folders=is_batch)
-    with closing(updates), progress_bar(len(items)) as bar:
+    with closing(updates), progress_bar(len(items)) as bar, event.install_listener("numba:compile", Compiling(bar)):
         for update in updates:
             bar.update(max(min(update.share - shares[update.index], len(items) - bar.n), 0))
             shares[update.index] = max(update.share, shares[update.index])

@@ -14,10 +14,11 @@ from PIL import ImageOps
 from PIL.PngImagePlugin import PngImageFile
 
 from bei_studio.files import colour, vips
+from bei_studio.files.exif import Exif
 from bei_studio.files.jpeg_xl import size_and_depth
 from bei_studio.files.limits import check_input
 from bei_studio.files.picture import Picture, Resolution
-from bei_studio.files.png_text import read_texts
+from bei_studio.files.png_chunks import TEXTS, side_chunks, text_entry
 from bei_studio.scene.pixels import converted
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters of its complaints is raised too
@@ -87,31 +88,42 @@ def from_pillow(image: Any, lossless: bool) -> Frames:
 
 
 def png(path: Path) -> Frames:
-    image = load(path, "png")
+    image, listed = load(path, "png", unlimited=True).copy(), list(side_chunks(path))
+    chunks = dict(listed)
+    if b"acTL" in chunks:
+        with PngImageFile(path) as animated:
+            first, *more = from_pillow(animated, lossless=True)
+        return [replace(first, notes=("Its frames were read at 8 bits.",) * (image.format == "ushort")), *more]
+    metadata = dict(text_entry(*chunk) for chunk in listed if chunk[0] in TEXTS)
+    if exif := chunks.get(b"eXIf") or metadata.get("exif"):  # libvips then takes the orientation from it
+        image.set_type(vips.BLOB, "exif-data", b"Exif\0\0" + exif.removeprefix(b"Exif\0\0"))
+        metadata["exif"] = exif
     picture = from_vips(image, lossless=True)
-    with PngImageFile(path) as header:
-        if header.n_frames > 1:
-            return from_pillow(header, lossless=True)
-        info = header.info
-    if not picture.profile and "srgb" not in info:
-        picture = replace(
-            picture, profile=colour.png_profile(info.get("gamma"), info.get("chromaticity"), image.bands < 3)
-        )
-    return [replace(picture, resolution=stated(info.get("dpi")), metadata={**picture.metadata, **read_texts(path)})]
+    profile, resolution = picture.profile, picture.resolution if exif else None
+    if not profile and b"sRGB" not in chunks:
+        gamma, primaries = (np.frombuffer(chunks.get(name, b""), ">u4") / 1e5 for name in (b"gAMA", b"cHRM"))
+        profile = colour.png_profile(float(gamma.sum()), primaries.tolist(), image.bands < 3)
+    if chunks.get(b"pHYs", b"").endswith(b"\1"):  # in pixels a metre
+        turned = picture.size != (image.width, image.height)
+        resolution = stated(list(np.frombuffer(chunks[b"pHYs"][:8], ">u4")[:: -1 if turned else 1] * 0.0254))
+    metadata = {key: value for key, value in (dict(picture.metadata) | metadata).items() if value}
+    return [replace(picture, profile=profile, resolution=resolution, metadata=metadata)]
 
 
 def jpeg(path: Path) -> Frames:
-    picture = from_vips(load(path, "jpeg"), lossless=False)
-    with path.open("rb") as file:
-        if b"MPF\0" not in file.read(1 << 20):
-            return [picture]
+    image, data = load(path, "jpeg", unlimited=True), path.read_bytes()
+    if data.find(b"\xff\xd9", data.rfind(b"\xff\xda")) < 0:  # no end marker: whole if it then decodes with no complaint
+        image = vips.Image.jpegload_buffer(data + b"\xff\xd9", fail_on="warning", unlimited=True)
+    picture = from_vips(image, lossless=False)
+    if b"MPF\0" not in data[: 1 << 20]:
+        return [picture]
     from PIL.JpegImagePlugin import jpeg_factory
 
-    with path.open("rb") as file, jpeg_factory(file) as image:
-        entries = getattr(image, "mpinfo", {}).get(0xB002, [])[1:]
+    with path.open("rb") as file, jpeg_factory(file) as several:
+        entries = getattr(several, "mpinfo", {}).get(0xB002, [])[1:]
         kinds = [entry["Attribute"]["MPType"] for entry in entries]
         if any(kind.startswith("Multi-Frame") for kind in kinds) or (kinds and path.suffix.lower() == ".mpo"):
-            return [picture, *from_pillow(image, lossless=False)[1:]]
+            return [picture, *from_pillow(several, lossless=False)[1:]]
     extra = ("Its HDR gain map or depth map is not carried over.",) if "Undefined" in kinds else ()
     return [replace(picture, notes=picture.notes + extra)]
 
@@ -119,17 +131,12 @@ def jpeg(path: Path) -> Frames:
 def tiff(path: Path) -> Frames:
     import tifffile
 
-    from bei_studio.files.metadata import tiff_exif
-
     def frame(number: int, page: Any) -> Picture:
         if max(np.add(page.dataoffsets, page.databytecounts)) > path.stat().st_size:  # libvips would leave tiles blank
             raise EOFError("it ends before its pixels do")
-        is_exotic = (
-            page.bitspersample > 32
-            or page.compression not in VIPS_COMPRESSIONS
-            or (page.is_tiled and page.axes[0] == "S")
-        )
-        image = exotic_page(page) if is_exotic else load(path, "tiff", page=number)
+        is_plain = page.photometric in (1, 2) and page.bitspersample % 8 == 0 and 1 not in page.extrasamples
+        beyond_vips = page.bitspersample > 32 or page.compression not in VIPS_COMPRESSIONS or page.is_tiled
+        image = plain_page(page) if is_plain and beyond_vips else load(path, "tiff", page=number)
         return from_vips(image, page.compression not in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG))
 
     with tifffile.TiffFile(path) as file:
@@ -137,14 +144,12 @@ def tiff(path: Path) -> Frames:
         pages = [(number, page) for number, page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
         check_input(pages[0][1].imagewidth, pages[0][1].imagelength, len(pages))
         first, *more = (frame(*page) for page in pages)
-    exif = tiff_exif(path)
+    exif = Exif.of_file(path).block()
     return [replace(first, metadata={**first.metadata, **({"exif": exif} if exif else {})}), *more]
 
 
-def exotic_page(page: Any) -> vips.Image:
-    """A TIFF page that libvips cannot decode, in the form that it would have given."""
-    if page.photometric.name not in ("MINISBLACK", "RGB") or 1 in page.extrasamples:
-        raise NotImplementedError(f"{page.photometric.name} or premultiplied pixels under {page.compression.name}")
+def plain_page(page: Any) -> vips.Image:
+    """A grey or RGB TIFF page, in the form that libvips gives. It lacks some codecs, and hides damage in tiles."""
     image = vips.from_array(np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray())
     if page.resolutionunit > 1:
         across, down = page.get_resolution("MILLIMETER")

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 import rawpy
 from numpy import float32, ndarray
+from PIL.ExifTags import IFD, Base
 
 from bei_studio.files.colour import srgb_decoded, srgb_encoded
+from bei_studio.files.exif import PREFIX, Exif
 from bei_studio.files.limits import check_input
-from bei_studio.files.metadata import Ifd, Tag, exif_block, exif_tags, tiff_exif
 from bei_studio.files.picture import Picture
 from bei_studio.scene.choices import PATTERNS
 from bei_studio.scene.kernels import kernel
@@ -80,20 +81,16 @@ def encoded_mosaic(raw: rawpy.RawPy) -> ndarray:
 
 def raw_exif(path: Path, raw: rawpy.RawPy) -> bytes:
     """From the raw's own tags or its preview's; failing both, the exposure as LibRaw read it."""
-    if exif := tiff_exif(path):
-        return exif
-    try:
-        preview = raw.extract_thumb().data
-    except rawpy.LibRawError:
-        preview = b""
-    if isinstance(preview, bytes) and (start := preview.find(b"Exif\0\0", 0, 64)) > 0:
-        return exif_block(exif_tags(preview[start : start + WHITE]))
-    shot = getattr(raw, "other", None)  # older rawpy has none
-    if shot is None:
-        return b""
-    tags = {Tag.ExposureTime: shot.shutter_speed, Tag.FNumber: shot.aperture, Tag.FocalLength: shot.focal_length}
-    tags |= {Tag.ISOSpeedRatings: round(shot.iso_speed), Tag.DateTimeOriginal: f"{shot.timestamp:%Y:%m:%d %H:%M:%S}"}
-    return exif_block({Ifd.Exif: {tag: value for tag, value in tags.items() if value}})
+    with path.open("rb") as file:  # LibRaw's own extraction of the preview crashes on some Canon files
+        preview = file.read(1 << 20).partition(PREFIX)[2]
+    found, shot = Exif.of_file(path).block() or Exif.of(preview).block(), getattr(raw, "other", None)
+    if found or shot is None:  # older rawpy has no `other`
+        return found
+    tags = {Base.ExposureTime: shot.shutter_speed, Base.FNumber: shot.aperture, Base.FocalLength: shot.focal_length}
+    tags |= {Base.ISOSpeedRatings: round(shot.iso_speed), Base.DateTimeOriginal: f"{shot.timestamp:%Y:%m:%d %H:%M:%S}"}
+    exif = Exif()
+    exif.inner[IFD.Exif] = {tag: exif.entry(value) for tag, value in tags.items() if value}
+    return exif.block()
 
 
 def read_raw(path: Path) -> Picture:

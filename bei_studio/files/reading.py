@@ -10,6 +10,7 @@ from numpy import ndarray
 
 from bei_studio.files import vips
 from bei_studio.files.decoders import DECODERS, EXTRAS
+from bei_studio.files.exif import Exif
 from bei_studio.files.formats import identify
 from bei_studio.files.picture import Picture
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
@@ -30,9 +31,8 @@ def decode(path: PathLike) -> Picture:
             return read_raw(path)
         first, *more = DECODERS[kind](path)
         if kind in ("WebP", "AVIF", "HEIC", "JPEG XL") and "exif" in first.metadata:
-            from bei_studio.files.metadata import exif_resolution
-
-            first = replace(first, resolution=exif_resolution(first.metadata["exif"]))
+            # These have no other place for it.
+            first = replace(first, resolution=Exif.of(first.metadata["exif"]).take_resolution())
         return replace(first, more=tuple(more))
     except ImportError as error:
         if kind not in EXTRAS:

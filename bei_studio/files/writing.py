@@ -12,8 +12,10 @@ from numpy import ndarray
 
 from bei_studio.files import colour, encoders, vips
 from bei_studio.files.atomic import replacing, scratch
+from bei_studio.files.exif import Exif
 from bei_studio.files.formats import JPEG, TIFF, Format, format_for
 from bei_studio.files.limits import check_output
+from bei_studio.files.metadata import refreshed
 from bei_studio.files.picture import Picture, Resolution
 from bei_studio.files.reading import PathLike
 from bei_studio.scene.boxes import Box, Size
@@ -118,8 +120,10 @@ def write_sheets(
     try:
         with replacing(target) as path, closing(frames()) as each:
             if format is TIFF:
+                from bei_studio.files.tiff_writing import encode_tiff
+
                 big = sum(frame_bytes(sheet, format) for sheet in sheets) > CLASSIC_TIFF_BYTES
-                encoders.encode_tiff(path, each, big, encoding)
+                encode_tiff(path, each, Exif.of(first.metadata.get("exif", b"")).order, big, encoding)
             elif len(sheets) == 1:
                 encoders.encode_still(path, format, next(each), quality, encoding)
             else:
@@ -165,10 +169,5 @@ def described(image: vips.Image, sheet: Sheet, format: Format, strip: bool) -> e
         image = image.flatten(background=white(vips.dtype_of(image)))
     if image.bands < 3 and profile and not format.has_grey:
         image, profile = colour.to_srgb(image, profile), None
-    metadata = {} if strip else dict(sheet.like.metadata)
-    if metadata:
-        from bei_studio.files.metadata import exif_block, fresh_tags, fresh_xmp
-
-        metadata |= {"exif": exif_block(fresh_tags(metadata, sheet.size, sheet.resolution)), "xmp": fresh_xmp(metadata)}
-    kept = {key: data for key, data in metadata.items() if data}
-    return encoders.Frame(image, profile, sheet.resolution, kept, sheet.like.duration)
+    metadata = {} if strip else refreshed(sheet.like.metadata, sheet.size, sheet.resolution)
+    return encoders.Frame(image, profile, sheet.resolution, metadata, sheet.like.duration)

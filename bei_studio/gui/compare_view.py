@@ -225,6 +225,8 @@ class CompareView(QWidget):
             self.studio.repair()
 
     def _export(self) -> None:
+        if not self.studio.can_edit:
+            return
         sheet = dialogs.choose_target(self, "Export the Comparison", self.filing.suggestion("compared", ".png"))
         if sheet is None or not dialogs.may_replace(self, sheet.with_suffix(".csv")):
             return

@@ -97,7 +97,7 @@ def button(text: str, tip: str, action: Callable[[], object], primary: bool = Fa
             "QPushButton { background: #2563eb; color: white; font-weight: 600; padding: 8px 18px;"
             " border: 2px solid transparent; border-radius: 6px }"
             "QPushButton:hover { background: #1d4ed8 } QPushButton:focus { border-color: palette(text) }"
-            "QPushButton:disabled { background: palette(mid); color: palette(window) }"
+            "QPushButton:disabled { background: rgba(128, 128, 128, 70); color: palette(placeholder-text) }"
         )
     return widget
 
@@ -133,6 +133,9 @@ class Choice(QWidget):
             widget.setCheckable(True)
             widget.setMinimumWidth(widget.fontMetrics().horizontalAdvance(widget.text()) + 12)
             self.group.addButton(widget)
+        self.setStyleSheet(
+            "QPushButton:checked { background: palette(highlight); color: white; border-radius: 3px; padding: 4px 0 }"
+        )
         layout = row(*self.buttons.values())
         layout.setSpacing(2)
         self.setLayout(layout)

@@ -46,7 +46,7 @@ class Document(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.recipe = Recipe(scale=1)
-        self.is_open, self.pixels_version, self.mask_version = False, 0, 0
+        self.is_open = False
         blank = Picture(np.zeros((1, 1), np.uint8))
         self._hold(blank, blank.pixels, None)
 
@@ -63,13 +63,13 @@ class Document(QObject):
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
         self._show(replace(picture, pixels=pixels))
-        self.mask_version += 1
+        self.mask_version = object()
         self.mark_saved()
 
     def _show(self, picture: Picture) -> None:
         self.picture = picture
         self.observation: Observation = observation_for(picture.pixels, self.recipe)
-        self.pixels_version += 1
+        self.pixels_version = object()
 
     @property
     def name(self) -> str:
@@ -131,7 +131,7 @@ class Document(QObject):
     def _apply(self, edit: Edit) -> None:
         where = np.unpackbits(edit.flips, axis=1, count=edit.box.size[0]).view(bool)
         self.mask[edit.box.slices] ^= where
-        self.mask_version += 1
+        self.mask_version = object()
         picture = self.picture
         if edit.values is not None:
             pixels, places = picture.pixels[edit.box.slices], np.divmod(np.flatnonzero(where), where.shape[1])

@@ -16,7 +16,7 @@ from bei_studio.scene.pixels import bounds
 from bei_studio.scene.scene import Scene
 
 MOST_SIGMA, MOST_DOUBT = 1.5, 0.05  # the ends of the colour bars
-CLEAR_SLOPE = 0.06  # an edge this steep is drawn at full strength
+CLEAR_SLOPE, CLEAR_CONTRAST = 0.035, 0.15  # an edge this steep and high is drawn at full strength
 STROKES_FROM, STROKE_SPACING = 6, 11  # screen pixels: of an input pixel; between strokes
 
 
@@ -59,7 +59,8 @@ class EdgeMaps:
     def measure(self, visible: Box) -> Generator[float, None, None]:
         boxes = self.pending(visible)
         for count, (box, edges) in enumerate(self.scene.measured(boxes), 1):
-            shares = [edges.sigma / MOST_SIGMA, edges.orientation / np.pi, edges.slope / CLEAR_SLOPE - 0.1]
+            strength = np.minimum(edges.slope / CLEAR_SLOPE, edges.contrast / CLEAR_CONTRAST) - 0.15
+            shares = [edges.sigma / MOST_SIGMA, edges.orientation / np.pi, strength]
             self.planes[:, *box.slices] = in_bytes(np.array(shares))
             self.known.add(box)
             yield count / len(boxes)
@@ -94,11 +95,16 @@ def paint_edges(painter: QPainter, view: View, kind: Kind, maps: EdgeMaps, coars
         paint_map(painter, view.rectangle(box), kind, sigma if kind is BLUR else angle, strength)
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, coarseness == 1)
-    rows, columns = np.nonzero(strength > 60)
+    rows, columns = np.nonzero(strength > 100)
     x, y = view.x + (box.left + step * columns + 0.5) * view.across, view.y + (box.top + step * rows + 0.5) * view.down
     normal, reach = angle[rows, columns] * (np.pi / 255), 0.45 * step * view.across * strength[rows, columns] / 255
     dx, dy = -reach * np.sin(normal), reach * np.cos(normal)
     lines, hues = np.transpose([x - dx, y - dy, x + dx, y + dy]), angle[rows, columns] // 8
+    width = min(max(view.across / 7, 1.5), 4)
     for hue in np.unique(hues):
-        painter.setPen(QPen(QColor(*colours(kind)[8 * hue + 4].tolist()), max(1, view.across / 12)))
-        painter.drawLines([QLineF(*line) for line in lines[hues == hue].tolist()])
+        strokes = [QLineF(*line) for line in lines[hues == hue].tolist()]
+        if coarseness == 1:  # an outline lets any hue show on any picture
+            painter.setPen(QPen(QColor("black"), width + 2))
+            painter.drawLines(strokes)
+        painter.setPen(QPen(QColor(*colours(kind)[8 * hue + 4].tolist()), width))
+        painter.drawLines(strokes)

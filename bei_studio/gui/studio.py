@@ -51,7 +51,7 @@ class Studio(QObject):
     def shot(self) -> Shot:
         document, profile = self.document, self.document.picture.profile
         current = Still(document.picture.pixels, document.pixels_version, profile)
-        original = Still(document.original.pixels, id(document.original), document.original.profile)
+        original = Still(document.original.pixels, document.original, document.original.profile)
         before = (
             (current if self.task == "upscale" and not document.camera.copies else original)
             if self.wants_before
@@ -164,7 +164,10 @@ class Studio(QObject):
             measures = self.overlay in (overlays.BLUR, overlays.DIRECTION)
             job = partial(work.inference, scene=self.scene, visible=needed, maps=self.maps if measures else None)
             steps = partial(
-                job, on_screen=visible, viewport=self.viewport, ahead=self._works_ahead and self.task == "upscale"
+                job,
+                on_screen=visible,
+                viewport=self.viewport,
+                ahead=self._works_ahead and self.task == "upscale" and not measures,
             )
             self.inferring.start("Finding edges", steps, self._inferred, lambda _: self._improved())
         elif self.overlay is overlays.DOUBT and not (self.doubt and self.doubt.box.clipped(visible).area):
@@ -233,7 +236,6 @@ class Studio(QObject):
         self.editing.start("Demosaicing", steps, done, self._show_draft, lambda: self.set(_draft=None))
 
     def _show_draft(self, pixels: ndarray) -> None:
-        self._progress += 1
-        self._draft = Still(pixels, ("draft", self._progress), self.document.picture.profile)
+        self._draft = Still(pixels, object(), self.document.picture.profile)
         self.viewport.moved_at = time.monotonic()  # quick frames leave the cores to the work
         self.changed.emit()

@@ -18,9 +18,9 @@ def choose_theme(name: str) -> None:
     QApplication.setPalette(QPalette())
     if name == "Dark" and QApplication.palette().window().color().lightness() > 128:  # plain X11 has no schemes
         palette = QPalette(QColor("#3a3c41"), QColor("#2a2c30"))
-        colours = {QPalette.ColorRole.Base: "#1e1f22", QPalette.ColorRole.AlternateBase: "#26282b"}
+        colours = {QPalette.ColorRole.Base: "#404349", QPalette.ColorRole.AlternateBase: "#383b40"}
         for role, colour in (
-            colours | {QPalette.ColorRole.PlaceholderText: "#a0a3a8", QPalette.ColorRole.Highlight: "#3b82f6"}
+            colours | {QPalette.ColorRole.PlaceholderText: "#aeb1b6", QPalette.ColorRole.Highlight: "#3b82f6"}
         ).items():
             palette.setColor(role, QColor(colour))
         for role in (QPalette.ColorRole.WindowText, QPalette.ColorRole.ButtonText, QPalette.ColorRole.Text):

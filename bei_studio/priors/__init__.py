@@ -38,7 +38,7 @@ class Prior:
     name: str
     title: str
     summary: str
-    model: str  # "module.Class" in this package; it is called with the observation and the settings
+    model: str  # "module:Class", with a dot first for this package; it is called with the observation and the settings
     settings: tuple[Setting, ...] = ()
 
     def check(self, settings: Mapping[str, float | None]) -> dict[str, float]:
@@ -52,9 +52,9 @@ class Prior:
         return given
 
     def model_for(self, observation: "Observation", settings: Mapping[str, float | None]) -> "FillingModel":
-        module, name = self.model.split(".")
+        module, name = self.model.split(":")
         given = self.check(settings)
-        return getattr(importlib.import_module(f"{__name__}.{module}"), name)(observation, **given)
+        return getattr(importlib.import_module(module, __name__), name)(observation, **given)
 
 
 GAMMA = Setting("gamma", "Compatibility (γ)", "Smaller makes neighbouring edges agree more", 0.003, 1)
@@ -68,29 +68,29 @@ FINENESS = Setting("fineness", "Grid", "How many times finer than the picture to
 PRIORS = {
     prior.name: prior
     for prior in (
-        Prior("learned", "Learned edges", "A small network, trained for fidelity alone. The best.", "learned.Learned"),
+        Prior("learned", "Learned edges", "A small network, trained for fidelity alone. The best.", ".learned:Learned"),
         Prior(
             "bei",
             "Bayesian edges",
-            "One blurred edge a pixel. Smooth, and the fastest.",
-            "bei.Bei",
+            "One blurred edge a pixel. The fastest.",
+            ".bei:Bei",
             (GAMMA, OMEGA, GIBBS),
         ),
-        Prior("gaussian", "Gaussian MRF", "Smooth everywhere.", "mrf.Gaussian", (LAMBDA, FINENESS)),
-        Prior("huber", "Huber MRF", "Smooth, but lets edges be.", "mrf.Huber", (LAMBDA, THRESHOLD, FINENESS)),
-        Prior("pearson", "Pearson MRF", "Heavy tails at each pixel.", "mrf.Pearson", (LAMBDA, NU, FINENESS)),
+        Prior("gaussian", "Gaussian MRF", "Smooth everywhere.", ".mrf:Gaussian", (LAMBDA, FINENESS)),
+        Prior("huber", "Huber MRF", "Smooth, but lets edges be.", ".mrf:Huber", (LAMBDA, THRESHOLD, FINENESS)),
+        Prior("pearson", "Pearson MRF", "Heavy tails at each pixel.", ".mrf:Pearson", (LAMBDA, NU, FINENESS)),
         Prior(
             "pearson-multivariate",
             "Multivariate Pearson MRF",
             "One heavy tail for the whole picture.",
-            "mrf.MultivariatePearson",
+            ".mrf:MultivariatePearson",
             (LAMBDA, NU, FINENESS),
         ),
         Prior(
             "tv",
             "Total variation",
             "Flat areas and crisp outlines.",
-            "mrf.TotalVariation",
+            ".mrf:TotalVariation",
             (LAMBDA, THRESHOLD, FINENESS),
         ),
     )
@@ -102,9 +102,9 @@ SETTINGS = {setting.name: setting for prior in PRIORS.values() for setting in pr
 BASELINES = {
     prior.name: prior
     for prior in (
-        Prior("lanczos", "Lanczos", "The usual sharp interpolation.", "baselines.Lanczos"),
-        Prior("bilinear", "Bilinear", "The usual soft interpolation.", "baselines.Bilinear"),
-        Prior("original", "Original", "The pixels as they are.", "baselines.Original"),
+        Prior("lanczos", "Lanczos", "The usual sharp interpolation. Gaps are filled smoothly.", ".baselines:Lanczos"),
+        Prior("bilinear", "Bilinear", "The usual soft interpolation. Gaps are filled smoothly.", ".baselines:Bilinear"),
+        Prior("original", "Original", "The pixels as they are.", ".baselines:Original"),
     )
 }
 

@@ -35,6 +35,7 @@ class Scene:
         self.tile_size: Size = even_tile_size(observation.box.size, longest, CORES)
         self._tiles: OrderedDict[Box, Tile] = OrderedDict()
         self._drafts: dict[Box, Tile] = {}
+        self._visible: set[Box] = set()  # kept whatever they take, or a large view would never be done
         self._bytes, self._lock = 0, threading.Lock()
 
     def recapture(
@@ -109,6 +110,7 @@ class Scene:
     def refine(self, visible: Box) -> Generator[float, None, None]:
         """Infer the tiles under `visible` from its middle out, all in step. Each yield is the share done, and
         leaves a better `preview`."""
+        self._visible, self._drafts = set(self.boxes(visible)), {}
         boxes = sorted(self.pending(visible), key=visible.distance)
         runs = {box: infer_tile(self.observation, self.model, box) for box in boxes}
         for step in range(self.model.drafts):
@@ -156,5 +158,8 @@ class Scene:
             self._tiles[tile.box] = tile
             self._drafts.pop(tile.box, None)
             while self._bytes > self.cache_bytes:
-                self._bytes -= self._tiles.popitem(last=False)[1].nbytes
+                oldest = next((box for box in self._tiles if box not in self._visible), None)
+                if oldest is None:
+                    break
+                self._bytes -= self._tiles.pop(oldest).nbytes
         return tile
