@@ -1,0 +1,37 @@
+"""Score the packaged networks on the pictures that training leaves out."""
+
+import argparse
+import io
+from pathlib import Path
+
+import numpy as np
+from numpy import ndarray
+from PIL import Image
+
+import bei_studio as bei
+from bei_studio.scene.bayer import mosaic_of
+from bei_studio.scores import psnr
+from training.drawings import damage
+from training.examples import photograph, split
+
+
+def scores(truth: ndarray, seed: int) -> dict[str, float]:
+    sharp, file, mask = Image.fromarray(truth), io.BytesIO(), damage(10_000 + seed)
+    bicubic = sharp.resize((sharp.width // 4, sharp.height // 4), Image.Resampling.BICUBIC)
+    bicubic.save(file, "JPEG", quality=75)
+    captures = {"bicubic": bicubic, "box": sharp.reduce(4), "JPEG": Image.open(file)}
+    found = {f"edges, {name}": psnr(bei.upscale(np.asarray(small), 4), truth) for name, small in captures.items()}
+    found["bayer"] = psnr(bei.demosaic(mosaic_of(truth, "RGGB")), truth)
+    return found | {"holes": psnr(bei.inpaint(truth, mask), truth, mask)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pictures", type=Path, help="the folder that was trained on")
+    rows = [scores(photograph(path), seed) for seed, path in enumerate(split(parser.parse_args().pictures)[1])]
+    for name in rows[0]:
+        print(f"{name:15}{np.mean([row[name] for row in rows]):.3f} dB")
+
+
+if __name__ == "__main__":
+    main()
