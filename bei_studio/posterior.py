@@ -25,7 +25,14 @@ MAX_AREA = 512 * 512
 
 
 def draws(
-    observation: Observation, box: Box, scale: float, count: int, seed: int, sweeps: int, data: bool, model: EdgeModel
+    observation: Observation,
+    box: Box,
+    scale: float,
+    count: int,
+    seed: int,
+    temperatures: ndarray,
+    data: bool,
+    model: EdgeModel,
 ) -> Iterator[ndarray]:
     """Planes of `box`, each recaptured from the end of its own Gibbs chain."""
     window = box.grown(HALO).clipped(observation.box)
@@ -46,7 +53,7 @@ def draws(
 
     def draw(rng: np.random.Generator) -> ndarray:
         start = prior_state(model, picture.shape, rng) if mode is None else mode
-        state = finish(chain(model, picture, known, start, [1] * sweeps, int(rng.integers(1 << 31))))
+        state = finish(chain(model, picture, known, start, temperatures, int(rng.integers(1 << 31))))
         return as_layer(state).cut(box.grown(1).within(window)).render(rows + 1, columns + 1, camera)
 
     return in_parallel(draw, np.random.default_rng(seed).spawn(count))
@@ -62,6 +69,7 @@ def sample(
     sweeps: int = 12,
     data: bool = True,
     compatibility: bool = True,
+    relax: bool = False,
     gamma: float | None = None,
     omega: float | None = None,
 ) -> ndarray:
@@ -69,6 +77,7 @@ def sample(
 
     region: (left, top, right, bottom) in input pixels, at most 512×512 of them.
     sweeps: the length of each sample's Gibbs chain.
+    relax: cool each chain, so that it ends at a mode (stochastic relaxation, section 4.6).
     data: False draws from the prior predictive, using only the picture's shape.
     compatibility: False leaves out eq. 13, as on the left of the paper's Figure 7.
 
@@ -85,4 +94,5 @@ def sample(
         raise ValueError(f"The count and the sweeps must be at least 1, not {count} and {sweeps}.")
     settings = PRIORS["bei"].check({"gamma": gamma, "omega": omega}) | ({} if compatibility else {"gamma": math.inf})
     model = EdgeModel(observation.capture_blur, limits=observation.limits, **settings)
-    return np.moveaxis(np.array(list(draws(observation, box, scale, count, seed, sweeps, data, model))), 1, -1)
+    temperatures = np.geomspace(3, 0.003, sweeps) if relax else np.ones(sweeps)
+    return np.moveaxis(np.array(list(draws(observation, box, scale, count, seed, temperatures, data, model))), 1, -1)

@@ -5,9 +5,8 @@ from PIL import Image
 from scipy.special import erf
 
 import bei_studio as bei
-from bei_studio.priors.edge_model import EdgeModel, expected_capture, first_facets
-from bei_studio.priors.gibbs import chain, relaxation, to_variables
-from bei_studio.scene.kernels import finish
+from bei_studio.priors.edge_model import EdgeModel, first_facets
+from bei_studio.priors.gibbs import chain, to_variables
 
 
 def test_the_samplers_moments_match_numerical_integration():
@@ -40,10 +39,10 @@ def test_the_fast_solver_is_as_good_as_the_papers():
     assert slow > psnr(bei.upscale(small, 4, prior="lanczos"), truth) + 0.8 and fast > slow - 0.2
 
 
-def test_relaxation_finds_a_scene_that_explains_the_picture():
-    picture = edge(0.5, 0.3, side=12)[0][None].astype(np.float32)
-    state = finish(relaxation(EdgeModel(), picture, np.ones(picture.shape, bool), 60))
-    assert abs(expected_capture(state, 1 / 3) - picture).mean() < 0.005
+def test_relaxation_cools_the_samples_toward_a_mode():
+    picture = edge(0.5, 0.3, side=12)[0]
+    warm, cool = (bei.sample(picture, 4, count=4, sweeps=60, relax=relax) for relax in (False, True))
+    assert cool.std(0).mean() < warm.std(0).mean() / 2 and abs(cool - warm).mean() < 0.01
 
 
 def test_samples_are_seeded_and_disagree_at_edges():

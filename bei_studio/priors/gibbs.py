@@ -153,8 +153,3 @@ def chain(
 def coordinate_search(model: EdgeModel, picture: ndarray, known: ndarray, iterations: int) -> Iterator[ndarray]:
     """The deterministic variant, from the start of eq. 17."""
     return chain(model, picture, known, first_facets(picture), [0] * iterations)
-
-
-def relaxation(model: EdgeModel, picture: ndarray, known: ndarray, iterations: int, seed: int = 0) -> Iterator[ndarray]:
-    """Gibbs sampling with stochastic relaxation: it cools from the posterior to one of its modes."""
-    return chain(model, picture, known, first_facets(picture), np.geomspace(3, 0.003, iterations), seed)
