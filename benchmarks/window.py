@@ -57,7 +57,7 @@ def timed(action: Callable[[], object], done: Callable[[], object]) -> tuple[flo
 def application(settings: Path) -> QApplication:
     QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(settings))
     started = app.Application()
-    app.warm_up()
+    list(app.warm_up())
     dialogs.ask = lambda *_: "Discard"
     return started
 

@@ -9,7 +9,7 @@ SYSTEM_PACKAGES=(
 )
 
 is_installed() {
-    dpkg-query -W -f '${Status}\n' "$@" 2>/dev/null | grep -q 'ok installed'
+    [[ "$(dpkg-query -W -f '${Status}' "$@" 2>/dev/null)" == *"ok installed"* ]]
 }
 
 install_system_packages() {

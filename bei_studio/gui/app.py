@@ -3,9 +3,8 @@
 import gc
 import signal
 import sys
-import threading
 import traceback
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from types import TracebackType
 
@@ -18,6 +17,7 @@ from bei_studio import __version__, tasks
 from bei_studio.assets import RESOURCES
 from bei_studio.gui.theme import choose_theme, chosen_theme
 from bei_studio.gui.window import Window
+from bei_studio.gui.worker import Lane
 
 
 class Application(QApplication):
@@ -39,16 +39,16 @@ class Application(QApplication):
         return super().event(event)
 
 
-def warm_up() -> None:
+def warm_up() -> Generator[object, None, None]:
     """Compile or load the kernels and networks, most wanted first, while the user is still choosing a picture."""
     picture = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
-    tasks.upscale(np.tile(picture, (2, 4, 1)), 1.25, noise=0.01)  # as large as two tiles, to reserve their memory
-    tasks.inpaint(picture[:16, :16], np.eye(16))
-    tasks.infer(picture[:16, :16], "bei").sigma.max()
-    tasks.inpaint(picture, np.pad(np.ones((40, 40)), 28))
-    tasks.demosaic(picture[:16, :16, 0])
-    for prior in ("pearson", "tv"):
-        tasks.upscale(picture[:16, :16], 2, prior=prior)
+    small = picture[:16, :16]
+    yield tasks.upscale(np.tile(picture, (2, 4, 1)), 1.25, noise=0.01)  # as large as two tiles, to reserve their memory
+    yield tasks.inpaint(small, np.eye(16))
+    yield tasks.infer(small, "bei").sigma
+    yield tasks.inpaint(picture, np.pad(np.ones((40, 40)), 28))
+    yield tasks.demosaic(small[..., 0])
+    yield from (tasks.upscale(small, 2, prior=prior) for prior in ("pearson", "tv"))
     gc.freeze()  # a full collection of all that was loaded would stall the window
 
 
@@ -64,5 +64,7 @@ def run(paths: Sequence[Path]) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.show()
     QTimer.singleShot(0, lambda: window.filing.open_paths(paths))
-    QTimer.singleShot(100, threading.Thread(target=warm_up, daemon=True).start)
+    background = Lane(app)
+    QTimer.singleShot(100, lambda: background.start("Warming up", lambda _: warm_up()))
+    app.aboutToQuit.connect(background.shut_down)
     return app.exec()

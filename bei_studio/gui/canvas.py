@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QTransform,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from bei_studio.gui import marks
 from bei_studio.gui.brush import Stroke, Tool
@@ -137,6 +137,8 @@ class Canvas(QWidget):
         ):
             size = self.size().toSizeF() * self.devicePixelRatioF()
             self.viewport.resize((round(size.width()), round(size.height())))
+        elif event.type() == QEvent.Type.Enter and isinstance(self.window().focusWidget(), QAbstractButton):
+            self.setFocus()  # so that Space pans, and does not press that button again
         elif event.type() == QEvent.Type.Leave:
             self._point_at(None)
         elif event.type() == QEvent.Type.FocusOut:

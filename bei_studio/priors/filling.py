@@ -37,15 +37,26 @@ def fill(
     if not damaged.area:
         return
     boxes = damaged.tiles(even_tile_size(damaged.size, min(tile_side, model.tile_side), CORES))
+    if missing.shape[2] == 1:
+        boxes = [part for box in boxes for part in closely_covering(missing[..., 0], box, model.fill_halo)]
     boxes = sorted((box for box in boxes if missing[box.slices].any()), key=(first or damaged).distance)
     for count, box in enumerate(in_parallel(lambda box: fill_box(observation, model, out, box), boxes), 1):
         yield box, count / len(boxes)
 
 
+def closely_covering(hole: ndarray, box: Box, halo: int) -> list[Box]:
+    """Boxes around the damage in `box`, halved wherever that saves more than the extra halos cost."""
+    box = extent(hole[box.slices]).moved(box.left, box.top)
+    width, height = box.size
+    if max(width, height) <= 3 * halo:
+        return [box] if box.area else []
+    halves = box.tiles(((width + 1) // 2, height) if width > height else (width, (height + 1) // 2))
+    parts = [part for half in halves for part in closely_covering(hole, half, halo)]
+    return min([box], parts, key=lambda boxes: sum(each.grown(halo + 8).area for each in boxes))
+
+
 def fill_box(observation: Observation, model: FillingModel, out: ndarray, box: Box) -> Box:
     missing = observation.holes
-    if missing.shape[2] == 1:
-        box = extent(missing[*box.slices, 0]).moved(box.left, box.top)
     window = box.grown(model.fill_halo).aligned(model.step)
     window = window if observation.wrap else window.clipped(observation.box)
     planes = observation.planes(window)

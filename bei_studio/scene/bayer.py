@@ -29,11 +29,16 @@ def mosaic_of(pixels: ndarray, pattern: str) -> ndarray:
 def as_mosaic(image: ArrayLike) -> ndarray:
     """(H, W) samples, from one channel or from a mosaic saved as RGB: grey, or one colour a pixel."""
     pixels = np.atleast_3d(checked(image))
-    if pixels.shape[2] > 2 and not (pixels[..., :2] == pixels[..., 1:3]).all():
-        if np.count_nonzero(pixels[..., :3], axis=2).max() > 1:
+    if pixels.shape[2] < 3:
+        return pixels[..., 0]
+    for part in (pixels[::31], pixels):  # a few rows refute most pictures at once
+        red, green, blue = np.moveaxis(part[..., :3], 2, 0)
+        mosaic = np.maximum(np.maximum(red, green), blue)
+        if not ((red == green).all() and (red == blue).all()) and np.count_nonzero(part[..., :3]) > np.count_nonzero(
+            mosaic
+        ):
             raise ValueError("This is a full-colour picture, not a Bayer mosaic with one sample a pixel.")
-        return pixels[..., :3].max(2)
-    return pixels[..., 0]
+    return mosaic
 
 
 def observe_mosaic(image: ArrayLike, pattern: str) -> Observation:
