@@ -49,5 +49,7 @@ def reason(error: Exception) -> str:
     """The cause alone, on one line."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
-    lines = (getattr(error, "detail", None) or str(error) or type(error).__name__).strip().splitlines()
-    return (lines[0].split(": ", 1)[-1] if isinstance(error, Error) else lines[0]).rstrip(". ")
+    if not isinstance(error, Error):
+        return (str(error) or type(error).__name__).splitlines()[0].rstrip(". ")
+    lines = (error.detail or error.message).strip().splitlines()
+    return next((line for line in lines if line.startswith("system error")), lines[-1]).split(": ", 1)[-1].lower()

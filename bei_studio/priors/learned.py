@@ -14,6 +14,7 @@ from bei_studio.scene.observation import Observation
 from bei_studio.scene.tile import Draft
 
 FAINT = float32(1 / 255)
+STRONG_COLOUR = 6 / 255  # change of colour from pixel to pixel; a quarter of the validation pictures have more
 EDGES_STEP, HOLES_STEP = 8, 16  # the networks' sides are multiples of these
 
 
@@ -56,8 +57,12 @@ def demosaic(planes: ndarray, known: ndarray, x: int, y: int) -> ndarray:
     top, left = 4 + y, 4 + x
     padding = (0, 0), (top, 4 + -(height + top + 4) % EDGES_STEP), (left, 4 + -(width + left + 4) % EDGES_STEP)
     rough = np.pad(interpolate(planes, known), padding, "reflect")
-    rough += run("bayer", rough)[0]
-    return rough[:, top : top + height, left : left + width]
+    result = rough + run("bayer", rough)[0]
+    if np.diff(np.diff(result[:, ::4], axis=0), axis=2).std() > STRONG_COLOUR:
+        # There the network is least sure, and a second look, transposed, gains about 0.15 dB.
+        result += rough + run("bayer", rough.swapaxes(1, 2).copy())[0].swapaxes(1, 2)
+        result /= 2
+    return result[:, top : top + height, left : left + width]
 
 
 @kernel

@@ -1,5 +1,5 @@
 """The pixel-MRF priors of Pitchay, "Non-Linear Restoration from a Single Frame Super Resolution Using Pearson
-Type VII Density" (2010), and total variation. Each is a penalty; the rest is shared.
+Type VII Density", and total variation. Each is a penalty; the rest is shared.
 
 Defaults were tuned on the validation split of the training pictures.
 """
