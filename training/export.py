@@ -108,7 +108,8 @@ class Patches:
         x = g("MatMul", x, up.weight.reshape(width, 4, -1).permute(2, 1, 0).flatten(1))
         rows = g("Add", g.reshape(g("Mul", self.rows, [2]), self.height, 1, self.width), np.arange(2)[:, None])
         x = g.reshape(g("Gather", g.reshape(x, -1, 2 * width), rows), 1, g("Mul", self.height, [2]), -1, width)
-        return g("Transpose", x, perm=[0, 3, 1, 2])
+        # This convolution changes nothing, but lets the runtime go straight to its own layout.
+        return g("Conv", g("Transpose", x, perm=[0, 3, 1, 2]), np.ones((width, 1, 1, 1)), group=width)
 
 
 def blocks(g: Graph, x: str, stack: Any, gate: str | None, patches: Patches | None = None) -> str:

@@ -17,7 +17,8 @@ from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from bei_studio.gui import marks
 from bei_studio.gui.brush import Stroke, Tool
-from bei_studio.gui.rendering import MASK_COLOUR, Frame, Renderer, Shot, blank
+from bei_studio.gui.images import blank, copied
+from bei_studio.gui.rendering import MASK_COLOUR, Frame, Renderer, Shot
 from bei_studio.gui.viewport import View, Viewport
 
 GRIP = 10  # how near the split's line a press takes hold of it
@@ -86,7 +87,7 @@ class Canvas(QWidget):
             self._mask = self.frame.mask if self.frame else None
             return
         if not start or not self.stroke.tool.is_round or self._mask is None:
-            self._mask, start = self.frame.mask.copy() if self.frame.mask else blank(self.frame.view), 0
+            self._mask, start = copied(self.frame.mask) if self.frame.mask else blank(self.frame.view.size), 0
         with QPainter(self._mask) as painter:
             painter.setTransform(transform(self.frame.view))
             if self.stroke.tool is Tool.ERASER:

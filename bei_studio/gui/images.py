@@ -4,9 +4,10 @@ import functools
 
 import numpy as np
 from numpy import ndarray
-from PySide6.QtGui import QColorSpace, QImage
+from PySide6.QtGui import QColorSpace, QImage, QPainter
 
 from bei_studio.files import colour, vips
+from bei_studio.scene.boxes import Box, Size
 from bei_studio.scene.pixels import converted
 
 FORMATS = {1: QImage.Format.Format_Grayscale8, 3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
@@ -18,6 +19,21 @@ def colour_space(profile: bytes) -> QColorSpace:
     return QColorSpace.fromIccProfile(profile)
 
 
+def blank(size: Size, opaque: bool = False) -> QImage:
+    """NumPy clears the memory, since Qt would hold the interpreter, and so the window, while the system maps it."""
+    memory = np.full(size[::-1], 0, np.uint32)
+    return QImage(
+        memory.data, *size, QImage.Format.Format_RGB32 if opaque else QImage.Format.Format_ARGB32_Premultiplied
+    )
+
+
+def copied(image: QImage) -> QImage:
+    copy = blank((image.width(), image.height()), opaque=not image.hasAlphaChannel())
+    with QPainter(copy) as painter:
+        painter.drawImage(0, 0, image)
+    return copy
+
+
 def to_image(pixels: ndarray, profile: bytes | None = None) -> QImage:
     """An sRGB image, in the format that paints fastest, with memory of its own."""
     pixels = np.atleast_3d(converted(pixels, np.uint8))
@@ -27,9 +43,7 @@ def to_image(pixels: ndarray, profile: bytes | None = None) -> QImage:
         return to_image(vips.to_array(colour.to_srgb(vips.from_array(pixels), profile)))
     pixels = np.ascontiguousarray(pixels[..., [0, 0, 0, 1]] if channels == 2 else pixels)
     image = QImage(pixels.data, width, height, pixels[0].nbytes, FORMATS[pixels.shape[2]])
-    image = image.convertToFormat(
-        QImage.Format.Format_RGB32 if channels % 2 else QImage.Format.Format_ARGB32_Premultiplied
-    )
+    image = copied(image)
     if space != SRGB:
         image.applyColorTransform(space.transformationToColorSpace(SRGB))
     return image
@@ -43,11 +57,16 @@ def to_pixels(image: QImage) -> ndarray:
     return pixels[..., : 4 if image.hasAlphaChannel() else 3].copy()
 
 
-def shrunk(pixels: ndarray, factor: int) -> ndarray:
-    """The mean of each block of `factor` pixels a side, weighted by alpha. It needs no compiled kernel."""
+def shrunk(pixels: ndarray, box: Box, factor: int, quick: bool) -> ndarray:
+    """For each block of `factor` pixels a side in `box`, its mean weighted by alpha, or if `quick` just one pixel.
+
+    It needs no compiled kernel, so a picture shows at once on a first run too.
+    """
     if factor == 1:
-        return pixels
-    image = vips.from_array(pixels)
+        return pixels[box.slices]
+    image = vips.from_array(pixels).crop(box.left, box.top, *box.size)
+    if quick:
+        return vips.to_array(image.embed(0, 0, *box.aligned(factor).size, extend="copy").subsample(factor, factor))
     if image.bands % 2:
         return vips.to_array(image.shrink(factor, factor, ceil=True))
     peak = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max

@@ -9,18 +9,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy import ndarray
 from PySide6.QtCore import QObject, QRectF, QThread, Signal
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter
+from PySide6.QtGui import QBrush, QImage, QPainter
 
 from bei_studio.gui import overlays
-from bei_studio.gui.images import any_in_blocks, shrunk, to_image
+from bei_studio.gui.images import any_in_blocks, blank, copied, shrunk, to_image
 from bei_studio.gui.viewport import View
 from bei_studio.scene.camera import Camera, scaled_side
 from bei_studio.scene.pixels import bounds, extent
 from bei_studio.scene.scene import Scene
 
-QUICK_PIXELS = 300_000  # recaptured for a frame while something moves
+QUICK_PIXELS = 220_000  # recaptured for a frame while something moves
+LEAST_QUICK_SCALE = 1.2  # below it, reading so many facets takes longer than a frame
 QUICK_SECONDS = 0.008  # a full frame that takes less needs no quick one before it
-REST_SECONDS = 0.025  # of stillness before the full frame
+REST_SECONDS = 0.02  # of stillness before the full frame
 MASK_COLOUR = (255, 45, 85)
 
 
@@ -62,13 +63,7 @@ class Frame:
 
 @functools.cache
 def chequers() -> QBrush:
-    return QBrush(to_image(np.kron([[255, 214], [214, 255]], np.ones((8, 8))).astype(np.uint8)))
-
-
-def blank(view: View) -> QImage:
-    image = QImage(*view.size, QImage.Format.Format_ARGB32_Premultiplied)
-    image.fill(QColor(0, 0, 0, 0))
-    return image
+    return QBrush(to_image(np.kron([[255, 214], [214, 255]], np.ones((8, 8))).astype(np.uint8)).copy())
 
 
 def placed(layer: QImage, outline: QRectF, image: QImage, target: QRectF, smooth: bool) -> QImage:
@@ -85,15 +80,14 @@ def placed(layer: QImage, outline: QRectF, image: QImage, target: QRectF, smooth
 def still_layer(still: Still, view: View, quick: bool, smooth: bool = False) -> QImage:
     whole, factor = bounds(still.pixels), max(int(1 / view.across), 1)
     box = view.visible(whole).aligned(factor).clipped(whole)
-    part = still.pixels[box.slices]
-    image = to_image(part[::factor, ::factor] if quick else shrunk(part, factor), still.profile)
+    image = to_image(shrunk(still.pixels, box, factor, quick), still.profile)
     smooth = smooth or (view.across < 2 and not quick)
-    return placed(blank(view), view.rectangle(whole), image, view.rectangle(box.aligned(factor)), smooth)
+    return placed(blank(view.size), view.rectangle(whole), image, view.rectangle(box.aligned(factor)), smooth)
 
 
 @functools.lru_cache(1)
 def mask_layer(mask: Still, view: View) -> QImage:
-    layer, factor = blank(view), math.ceil(1 / view.across)
+    layer, factor = blank(view.size), math.ceil(1 / view.across)
     visible = view.visible(bounds(mask.pixels))
     box = extent(mask.pixels[visible.slices]).moved(visible.left, visible.top)
     if box.area:
@@ -110,24 +104,26 @@ def scene_layer(shot: Shot, view: View, quick: bool) -> QImage:
     if scene is None or camera is None or (camera.copies and not camera.noise):
         return still_layer(shot.picture, view, quick)
     zoom, whole = view.across / camera.scales[0], scene.observation.box
+    drafted = scene.drafted(view.visible(whole)) if view.across > 1 and not (camera.reduces or camera.copies) else whole
+    if not drafted.area:
+        return still_layer(shot.picture, view, True)
     share = min(zoom, 1)  # of the result's resolution
     if quick:
         share = min(share, math.sqrt(QUICK_PIXELS / max(view.visible(camera.box, camera.scales).area, 1)))
     scale = share * min(camera.scales)
     if share < 1:
-        if scale <= 1:  # recapture would give the picture itself
+        if scale <= (LEAST_QUICK_SCALE if quick else 1):  # recapture would give about the picture itself
             return still_layer(shot.picture, view, quick, view.across > 1)
         natural = Camera.of(scene.observation, (scaled_side(camera.size[0], share), scaled_side(camera.size[1], share)))
         blur = math.sqrt(max(camera.blur**2 + natural.blur**2 - camera.natural_blur**2, 0))
         camera = replace(natural, blur=blur, noise=camera.noise * min(zoom, 1), anchored=not quick)
     elif quick and camera.reduces:
         return still_layer(shot.picture, view, quick)
-    region = seen = view.visible(camera.box, camera.scales)
-    if not camera.reduces and not camera.copies:  # where nothing is inferred yet, the picture shows as it is
-        region = region.clipped(camera.covering(scene.drafted(camera.seeing(seen))))
+    seen = view.visible(camera.box, camera.scales)
+    region = seen.clipped(camera.covering(drafted))  # where nothing is inferred yet, the picture shows as it is
     if not region.area:
         return still_layer(shot.picture, view, True)
-    layer = blank(view) if region == seen else still_layer(shot.picture, view, True).copy()
+    layer = blank(view.size) if region == seen else copied(still_layer(shot.picture, view, True))
     image, smooth = to_image(scene.preview(camera, region), shot.picture.profile), share < min(zoom, 1) or 1 < zoom < 2
     return placed(layer, view.rectangle(whole), image, view.rectangle(region, camera.scales), smooth)
 
@@ -135,7 +131,7 @@ def scene_layer(shot: Shot, view: View, quick: bool) -> QImage:
 def draw(shot: Shot, view: View, quick: bool) -> Frame:
     after = scene_layer(shot, view, quick)
     if shot.overlay and shot.maps:
-        after = after.copy()  # it may be a cached layer
+        after = copied(after)  # it may be a cached layer
         with QPainter(after) as painter:
             painter.setOpacity(shot.opacity)
             if isinstance(shot.maps, overlays.Doubt):

@@ -45,6 +45,7 @@ class Window(QMainWindow):
         self._connect()
         self._restore()
         self.refresh()
+        QTimer.singleShot(50, self, self.sidebar.grab)  # styles and fonts load now, not while a picture opens
 
     def _connect(self) -> None:
         studio = self.studio

@@ -31,7 +31,7 @@ def inference(
     worker: Worker, scene: Scene, visible: Box, maps: EdgeMaps | None, on_screen: Box, viewport: Viewport, ahead: bool
 ) -> Generator[None, None, None]:
     """What is in view first; then, if `ahead`, what lies around it. Yields whenever there is more to show."""
-    first = len(scene.pending(visible)) / max(len(scene.pending()), 1) if ahead else 1
+    first = max(visible.area / scene.observation.box.area, 0.1) if ahead else 1
     due = 0.0
     for steps in (scene.refine(visible), *([maps.measure(on_screen)] if maps else [])):
         for share in steps:

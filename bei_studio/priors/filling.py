@@ -12,6 +12,8 @@ from bei_studio.scene.observation import Observation
 from bei_studio.scene.pixels import colour_channels, converted, extent
 from bei_studio.scene.tile import Model
 
+BOX_COST = 128 * 128  # what setting up one more window costs, in pixels
+
 
 class FillingModel(Model, Protocol):
     fill_halo: int
@@ -52,7 +54,7 @@ def closely_covering(hole: ndarray, box: Box, halo: int) -> list[Box]:
         return [box] if box.area else []
     halves = box.tiles(((width + 1) // 2, height) if width > height else (width, (height + 1) // 2))
     parts = [part for half in halves for part in closely_covering(hole, half, halo)]
-    return min([box], parts, key=lambda boxes: sum(each.grown(halo + 8).area for each in boxes))
+    return min([box], parts, key=lambda boxes: sum(each.grown(halo + 8).area + BOX_COST for each in boxes))
 
 
 def fill_box(observation: Observation, model: FillingModel, out: ndarray, box: Box) -> Box:

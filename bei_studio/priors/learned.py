@@ -57,12 +57,13 @@ def demosaic(planes: ndarray, known: ndarray, x: int, y: int) -> ndarray:
     top, left = 4 + y, 4 + x
     padding = (0, 0), (top, 4 + -(height + top + 4) % EDGES_STEP), (left, 4 + -(width + left + 4) % EDGES_STEP)
     rough = np.pad(interpolate(planes, known), padding, "reflect")
-    result = rough + run("bayer", rough)[0]
-    if np.diff(np.diff(result[:, ::4], axis=0), axis=2).std() > STRONG_COLOUR:
+    inside = np.s_[:, top : top + height, left : left + width]
+    result = (rough + run("bayer", rough)[0])[inside]
+    rows = np.where(known[:, ::5], planes[:, ::5], result[:, ::5])
+    if np.diff(np.diff(rows, axis=0), axis=2).std() > STRONG_COLOUR:
         # There the network is least sure, and a second look, transposed, gains about 0.15 dB.
-        result += rough + run("bayer", rough.swapaxes(1, 2).copy())[0].swapaxes(1, 2)
-        result /= 2
-    return result[:, top : top + height, left : left + width]
+        result = (result + (rough + run("bayer", rough.swapaxes(1, 2).copy())[0].swapaxes(1, 2))[inside]) / 2
+    return result
 
 
 @kernel

@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Generator, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy import float32, ndarray
@@ -113,8 +114,13 @@ class Scene:
         self._visible, self._drafts = set(self.boxes(visible)), {}
         boxes = sorted(self.pending(visible), key=visible.distance)
         runs = {box: infer_tile(self.observation, self.model, box) for box in boxes}
+
+        def advance(box: Box) -> Tile:
+            return next(runs[box])()
+
         for step in range(self.model.drafts):
-            for count, tile in enumerate(in_parallel(lambda box: next(runs[box])(), boxes), 1):
+            alone = 0 if step else 1  # the very first tile, which leaves a core free to show it
+            for count, tile in enumerate(chain(map(advance, boxes[:alone]), in_parallel(advance, boxes[alone:])), 1):
                 self._drafts[tile.box] = tile
                 if step + 1 == self.model.drafts:
                     self._keep(tile)
