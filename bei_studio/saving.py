@@ -1,5 +1,6 @@
 """Enlarging a picture straight into a file, tile by tile."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from bei_studio.scene.observation import DECIMATION_BLUR, Observation
 from bei_studio.scene.scene import Scene
 from bei_studio.tasks import scene_of
 
+LEAN_TILE_SIDE = 368  # for large pictures: half the memory of the fastest size, for a few percent more time
 Report = Callable[[float], object]
 
 
@@ -34,8 +36,9 @@ def sheets_for(picture: Picture, recipe: Recipe, inferred: Scene | None = None) 
         raise ValueError(f"The resolution must be above 1 and below 65,536 dpi, not {recipe.dpi}.")
     sheets = []
     for frame in picture.frames[: 1 if recipe.first_frame else None]:
+        tile_side = LEAN_TILE_SIDE if math.prod(frame.size) > 4e6 else None
         scene = inferred or scene_of(
-            observation_for(frame.pixels, recipe), recipe.prior, recipe.settings, cache_bytes=0
+            observation_for(frame.pixels, recipe), recipe.prior, recipe.settings, tile_side=tile_side, cache_bytes=0
         )
         camera, inferred = camera_for(scene.observation, recipe), None
         resolution = (recipe.dpi, recipe.dpi) if recipe.dpi else frame.resolution_at(camera.size)

@@ -1,6 +1,8 @@
 """libvips, set up the way we need it."""
 
 import logging
+import os
+from pathlib import Path
 
 import numpy as np
 import pyvips
@@ -30,6 +32,18 @@ def from_array(pixels: ndarray) -> Image:
     memory = np.ascontiguousarray(pixels).data
     image = Image.new_from_memory(memory, width, height, channels, BAND_FORMATS[pixels.dtype.name])
     return image.copy(interpretation=interpretation(pixels.dtype, channels))
+
+
+def from_raw_file(path: Path, size: tuple[int, int], channels: int, dtype: np.dtype) -> Image:
+    """libvips maps a raw file whole and keeps what it has read, but lets go of each band of a join once past it."""
+    (width, height), row_bytes = size, size[0] * channels * dtype.itemsize
+    rows = max((32 << 20) // row_bytes, height // 100, 1)
+    form = {"format": BAND_FORMATS[dtype.name], "interpretation": interpretation(dtype, channels)}
+    bands = [
+        Image.rawload(os.fsencode(path), width, min(rows, height - top), channels, offset=top * row_bytes, **form)
+        for top in range(0, height, rows)
+    ]
+    return Image.arrayjoin(bands, across=1).crop(0, 0, width, height)
 
 
 def dtype_of(image: Image) -> str:

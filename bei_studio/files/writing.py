@@ -1,7 +1,6 @@
 """Writing pictures of any size: whole or not at all, with what their format can hold."""
 
 import math
-import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -159,8 +158,7 @@ def gathered(target: Path, sheet: Sheet, format: Format, report: encoders.Report
                 for y, row in enumerate(pixels, box.top):
                     file.seek((y * width + box.left) * count * dtype.itemsize)
                     file.write(np.ascontiguousarray(row).data)
-        band_format, meaning = vips.BAND_FORMATS[dtype.name], vips.interpretation(dtype, count)
-        yield vips.Image.rawload(os.fsencode(spool), width, height, count, format=band_format, interpretation=meaning)
+        yield vips.from_raw_file(spool, sheet.size, count, dtype)
 
 
 def described(image: vips.Image, sheet: Sheet, format: Format, strip: bool) -> encoders.Frame:

@@ -30,9 +30,11 @@ def is_flat(planes: ndarray) -> bool:
     return bool((planes[:, :1] == corner).all() and (planes == corner).all())
 
 
-def infer_tile(observation: Observation, model: Model, box: Box) -> Iterator[Callable[[], Tile]]:
+def infer_tile(
+    observation: Observation, model: Model, box: Box, halo: int | None = None
+) -> Iterator[Callable[[], Tile]]:
     """Ever better tiles, each made when called. Call one before asking for the next."""
-    window = observation.window(box, model.halo, model.step)
+    window = observation.window(box, halo or model.halo, model.step)
     planes, colours = observation.planes(window), colour_channels(observation.channels)
     groups = [planes[:colours]]
     if len(planes) > colours:

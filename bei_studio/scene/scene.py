@@ -4,7 +4,6 @@ import threading
 from collections import OrderedDict
 from collections.abc import Generator, Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 from numpy import float32, ndarray
@@ -16,7 +15,7 @@ from bei_studio.scene.inference import Interpolation, infer_tile
 from bei_studio.scene.kernels import CORES, finish, in_parallel
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.recapture import recapture
-from bei_studio.scene.tile import Model, Tile
+from bei_studio.scene.tile import RIM, Model, Tile
 
 CACHE_BYTES = 1 << 30
 PIECE = 1 << 22  # output pixels handed over at once when streaming
@@ -114,13 +113,11 @@ class Scene:
         self._visible, self._drafts = set(self.boxes(visible)), {}
         boxes = sorted(self.pending(visible), key=visible.distance)
         runs = {box: infer_tile(self.observation, self.model, box) for box in boxes}
-
-        def advance(box: Box) -> Tile:
-            return next(runs[box])()
-
+        for box in boxes[:1]:  # something to show at once: with next to no halo, and a core left free to draw it
+            self._drafts[box] = next(infer_tile(self.observation, self.model, box, RIM))()
+            yield 0.0
         for step in range(self.model.drafts):
-            alone = 0 if step else 1  # the very first tile, which leaves a core free to show it
-            for count, tile in enumerate(chain(map(advance, boxes[:alone]), in_parallel(advance, boxes[alone:])), 1):
+            for count, tile in enumerate(in_parallel(lambda box: next(runs[box])(), boxes), 1):
                 self._drafts[tile.box] = tile
                 if step + 1 == self.model.drafts:
                     self._keep(tile)
