@@ -100,8 +100,8 @@ def usual(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
-    """24 megapixels; the MRF priors share one solver, so one stands for all"""
-    for case in cases(["learned", "bei", "gaussian"], ["bei"]):
+    """24 megapixels, under the edge priors"""
+    for case in cases(["learned", "bei"], ["bei"]):
         measure(bench, (6000, 4000), *case)
 
 

@@ -153,9 +153,9 @@ class Filing(QObject):
         self.lane.start("Saving", plain(lambda worker: writer(target, worker)), done)
 
     def _writer(self, recipe: Recipe) -> Callable[[Path, Worker], None]:
-        """Writes the document as it is now. The window's small tiles are slow to infer, so they serve only if done."""
+        """Writes the document as it is now. The window's small tiles are slower, so they serve only if most are done."""
         picture, scene = self.document.picture, self.studio.scene
-        inferred = scene if scene and not scene.pending() else None
+        inferred = scene if scene and len(scene.pending()) <= len(scene.boxes()) // 3 else None
         self.studio.stop_working_ahead()
         return lambda target, worker: write_sheets(
             target, sheets_for(picture, recipe, inferred), recipe.quality, recipe.strip, worker.report

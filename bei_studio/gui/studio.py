@@ -41,6 +41,7 @@ class Studio(QObject):
         self._rest = QTimer(self, singleShot=True, interval=40)
         self._rest.timeout.connect(self._infer)
         self.viewport.changed.connect(self._rest.start)
+        self.filing.changed.connect(self._rest.start)
         self.document.opened.connect(self._opened)
         self.document.pixels_changed.connect(lambda: self._recipe_changed(True))
         self.document.mask_changed.connect(self.changed)
@@ -102,7 +103,6 @@ class Studio(QObject):
         self._works_ahead = False
         if not self.is_paused:
             self.inferring.cancel()
-            self._rest.start()
 
     def shut_down(self) -> None:
         self.is_paused = True
@@ -153,6 +153,8 @@ class Studio(QObject):
             or self._draft
             or not (needed.area or self.overlay or document.recipe.noise)
         ):
+            return
+        if self.filing.busy and self.filing.title in ("Saving", "Copying"):  # that infers the same, and is awaited
             return
         if self.inferring.busy and (self._asked == visible or not self.scene):
             return

@@ -38,6 +38,9 @@ ERF_TERMS = tuple(
     )
 )
 
+# Freeing one large block makes glibc keep smaller ones for reuse. Mapping them anew doubles a solver's time.
+np.empty(30 << 20, np.uint8)
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result on disk. Kernels are serial: `in_parallel` spreads them."""
