@@ -153,7 +153,7 @@ class Filing(QObject):
         self.lane.start("Saving", plain(lambda worker: writer(target, worker)), done)
 
     def _writer(self, recipe: Recipe) -> Callable[[Path, Worker], None]:
-        """Writes the document as it is now. The window's small tiles are slower, so they serve only if most are done."""
+        """Writes the document as it is now. The window's small tiles are slower, so they serve if mostly done."""
         picture, scene = self.document.picture, self.studio.scene
         inferred = scene if scene and len(scene.pending()) <= len(scene.boxes()) // 3 else None
         self.studio.stop_working_ahead()
