@@ -23,7 +23,7 @@ def subjects(bench: Bench) -> dict[str, ndarray]:
     Image.fromarray(face).save(file, "JPEG", quality=25)
     return {
         "face": face,
-        "foliage": load("files/jxl/bicycles.jxl", 500, 20),
+        "foliage": load("train/nz_01.jpg", 170, 130),
         "text": np.roll(sample, 38, 0)[:128, 150:278],
         "line art": sample[50:178, 110:238],
         "screenshot": bei.read(RESOURCES.parent / "docs/images/window.png").pixels[140:268, -280:-152],

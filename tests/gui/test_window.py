@@ -293,7 +293,7 @@ def test_frames_are_dropped_only_after_asking(user, tmp_path):
 
 def test_the_queue_stops_and_resumes(user, tmp_path):
     for seed in range(8):
-        bei.write(tmp_path / f"{seed}.png", shapes(200, 200, seed))
+        bei.write(tmp_path / f"{seed}.png", np.tile(shapes(200, 200, seed), (3, 3, 1)))
     (tmp_path / "bad.png").write_text("no picture")
     (tmp_path / "notes.txt").write_text("no picture")
     user.opens(tmp_path)
