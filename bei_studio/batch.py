@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -33,6 +34,10 @@ class Update:
     state: State
     share: float = 1.0
     messages: tuple[str, ...] = ()
+
+
+def tally(counts: Counter[State]) -> str:
+    return ", ".join(f"{counts[state]} {state}" for state in State if counts[state])
 
 
 class Stopped(Exception):

@@ -81,8 +81,6 @@ def scratched(truth: ndarray, seed: int = 0) -> Trial:
 
 
 def mosaicked(truth: ndarray, pattern: str) -> Trial:
-    if channels(truth) < 3:
-        raise ValueError("Only a colour picture can be put through a simulated Bayer filter.")
     return referenced(observe_mosaic(mosaic_of(truth, pattern), pattern), truth[..., :3])
 
 

@@ -1,21 +1,20 @@
 """One file in, one file out: the three tasks as the command and batches run them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from numpy import ndarray
+
+from bei_studio.files.encoders import Report
 from bei_studio.files.formats import RAW_SUFFIXES
 from bei_studio.files.picture import Picture
 from bei_studio.files.reading import decode, developed, read_mask
-from bei_studio.files.writing import check
+from bei_studio.files.writing import check, write_sheets
 from bei_studio.recipe import Recipe
-from bei_studio.saving import export, observation_for, sheets_for
+from bei_studio.saving import observation_for, sheets_for
 from bei_studio.scene.bayer import as_mosaic, likely_patterns, mosaic_of, observe_mosaic
-from bei_studio.scene.pixels import channels
 from bei_studio.scores import psnr
 from bei_studio.tasks import completed
-
-Report = Callable[[float], object]
 
 
 @dataclass(frozen=True)
@@ -38,14 +37,19 @@ class Job:
         check(target, sheets, recipe.quality)
         filling = 0.0 if self.task == "upscale" and picture.sensor is None else 0.5
         if filling:
-            frames = [self.filled(source, frame, lambda share: report(share * filling)) for frame in picture.frames]
+            mask = read_mask(self.mask) if self.mask else None
+            frames = [
+                self.filled(source, frame, mask, lambda share: report(share * filling)) for frame in picture.frames
+            ]
             picture = replace(frames[0], more=tuple(frames[1:]))
-        export(target, picture, recipe, lambda share: report(filling + share * (1 - filling)))
+            sheets = sheets_for(picture, recipe)
+        write_sheets(
+            target, sheets, recipe.quality, recipe.strip, lambda share: report(filling + share * (1 - filling))
+        )
         return picture.notes
 
-    def filled(self, source: Path, frame: Picture, report: Report) -> Picture:
+    def filled(self, source: Path, frame: Picture, mask: ndarray | None, report: Report) -> Picture:
         recipe = self.recipe
-        mask = read_mask(self.mask) if self.mask else None
         try:
             if frame.sensor is not None:
                 sensor = replace(frame.sensor, pattern=self.pattern or frame.sensor.pattern)
@@ -61,8 +65,6 @@ class Job:
 
     def demosaicked(self, frame: Picture, report: Report) -> Picture:
         notes = frame.notes
-        if self.simulate and channels(frame.pixels) < 3:
-            raise ValueError("Only a colour picture can be put through a simulated Bayer filter.")
         mosaic = mosaic_of(frame.pixels, self.pattern or "RGGB") if self.simulate else as_mosaic(frame.pixels)
         likely = ("RGGB", "BGGR") if self.simulate else likely_patterns(mosaic)
         pattern = self.pattern or likely[0]

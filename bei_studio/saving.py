@@ -1,12 +1,12 @@
 """Enlarging a picture straight into a file, tile by tile."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from numpy import ndarray
 
+from bei_studio.files.encoders import Report
 from bei_studio.files.picture import Picture
 from bei_studio.files.reading import PathLike
 from bei_studio.files.writing import Sheet, write_sheets
@@ -17,7 +17,6 @@ from bei_studio.scene.scene import Scene
 from bei_studio.tasks import scene_of
 
 LEAN_TILE_SIDE = 368  # for large pictures: half the memory of the fastest size, for a few percent more time
-Report = Callable[[float], object]
 
 
 def observation_for(pixels: ndarray, recipe: Recipe, missing: ndarray | None = None) -> Observation:

@@ -10,7 +10,7 @@ from pathlib import Path
 from numba.core import event
 from tqdm import tqdm
 
-from bei_studio.batch import State, run_batch
+from bei_studio.batch import State, run_batch, tally
 from bei_studio.cli.arguments import FORMATS
 from bei_studio.files.formats import format_for
 from bei_studio.jobs import Job
@@ -92,5 +92,5 @@ def run_files(job: Job, items: list[Item], args: Namespace, is_batch: bool) -> i
         raise ValueError(f"There is no picture in {', '.join(map(str, args.inputs))}.")
     if is_batch:
         advice = " Pass --overwrite to make those again." if ends[State.KEPT] else ""
-        print(", ".join(f"{ends[state]} {state}" for state in State if ends[state]) + "." + advice, file=sys.stderr)
+        print(tally(ends) + "." + advice, file=sys.stderr)
     return 1 if ends[State.FAILED] else 0

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from bei_studio.scene.boxes import Box
-from bei_studio.scene.pixels import extent
+from bei_studio.scene.pixels import bounds, extent
 
 
 class Tool(StrEnum):
@@ -51,7 +51,7 @@ class Stroke:
         """The part of `mask` that the stroke touches, as the stroke leaves it."""
         around = QPolygonF(self.points).boundingRect().toAlignedRect()
         box = Box(around.left(), around.top(), around.right() + 1, around.bottom() + 1).grown(int(self.width / 2) + 2)
-        box = box.clipped(Box(0, 0, mask.shape[1], len(mask)))
+        box = box.clipped(bounds(mask))
         if not box.area:
             return box, mask[box.slices]
         image = QImage(*box.size, QImage.Format.Format_Alpha8)
@@ -65,7 +65,7 @@ class Stroke:
 
 def grown(mask: ndarray, pixels: int = 2) -> tuple[Box, ndarray]:
     """The part of `mask` that growing it changes, grown."""
-    box = extent(mask).grown(pixels).clipped(Box(0, 0, mask.shape[1], len(mask)))
+    box = extent(mask).grown(pixels).clipped(bounds(mask))
     part = mask[box.slices].copy()
     for _ in range(pixels):
         last = part.copy()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColorSpace, QImage, QPainter
 
 from bei_studio.files import colour, vips
 from bei_studio.scene.boxes import Box, Size
-from bei_studio.scene.pixels import converted
+from bei_studio.scene.pixels import converted, white
 
 FORMATS = {1: QImage.Format.Format_Grayscale8, 3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
 SRGB = QColorSpace(QColorSpace.NamedColorSpace.SRgb)
@@ -69,7 +69,7 @@ def shrunk(pixels: ndarray, box: Box, factor: int, quick: bool) -> ndarray:
         return vips.to_array(image.embed(0, 0, *box.aligned(factor).size, extend="copy").subsample(factor, factor))
     if image.bands % 2:
         return vips.to_array(image.shrink(factor, factor, ceil=True))
-    peak = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    peak = white(pixels.dtype)
     small = image.premultiply(max_alpha=peak).shrink(factor, factor, ceil=True).unpremultiply(max_alpha=peak)
     return vips.to_array(small.cast(image.format))
 

@@ -68,10 +68,9 @@ class EdgeMaps:
 
 @dataclass(frozen=True)
 class Doubt:
-    """How far posterior samples of `box` disagree: their standard deviation, on a grid `fineness` times finer."""
+    """How far posterior samples of `box` disagree: their standard deviation, on a finer grid."""
 
     box: Box
-    fineness: int
     deviation: ndarray = field(compare=False)
 
 

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bei_studio.batch import State, Update, run_batch
+from bei_studio.batch import State, Update, run_batch, tally
 from bei_studio.files.formats import WRITABLE
 from bei_studio.gui import dialogs
 from bei_studio.gui.controls import button, column, configured, described, label, number_box, progress_bar, row, switch
@@ -176,7 +176,7 @@ class Queue(QDialog):
         counts = Counter(update.state for update in self.updates.values())
         idle = counts[State.KEPT] + counts[State.SKIPPED]
         share = (sum(update.share for update in self.updates.values()) - idle) / max(len(self.items) - idle, 1)
-        text = ", ".join(f"{counts[state]} {state}" for state in State if counts[state])
+        text = tally(counts)
         waiting = f"{len(self.items)} files" if self.items else "Add or drop pictures and folders."
         self.summary.setText((text or waiting) + (time_left(self.lane.began, share) if self.is_running else ""))
         self.bar.setValue(round(1000 * share))

@@ -93,4 +93,4 @@ def doubt(observation: Observation, visible: Box, recipe: Recipe) -> Doubt:
     box = observation.box.around(visible, (DOUBT_SIDE, DOUBT_SIDE))
     gamma, omega = (recipe.settings.get(name) for name in ("gamma", "omega"))
     samples = sample(observation, DOUBT_FINENESS, region=box, count=6, sweeps=8, gamma=gamma, omega=omega)
-    return Doubt(box, DOUBT_FINENESS, samples.std(0).mean(2))
+    return Doubt(box, samples.std(0).mean(2))

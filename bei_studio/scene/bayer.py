@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from bei_studio.scene.choices import PATTERNS
 from bei_studio.scene.kernels import kernel
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import checked
+from bei_studio.scene.pixels import channels, checked
 
 
 def sampled_channels(pattern: str, height: int, width: int) -> ndarray:
@@ -20,6 +20,8 @@ def sampled_channels(pattern: str, height: int, width: int) -> ndarray:
 
 def mosaic_of(pixels: ndarray, pattern: str) -> ndarray:
     """What a sensor behind the filter would see of an RGB picture."""
+    if channels(pixels) < 3:
+        raise ValueError("Only a colour picture can be put through a simulated Bayer filter.")
     mosaic, block = np.empty(pixels.shape[:2], pixels.dtype), sampled_channels(pattern, 2, 2)
     for y, x, channel in np.argwhere(block):
         mosaic[y::2, x::2] = pixels[y::2, x::2, channel]
