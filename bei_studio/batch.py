@@ -36,8 +36,34 @@ class Update:
     messages: tuple[str, ...] = ()
 
 
-def tally(counts: Counter[State]) -> str:
-    return ", ".join(f"{counts[state]} {state}" for state in State if counts[state])
+class Progress:
+    """Where a batch stands. Taking an update costs the same however many files there are."""
+
+    def __init__(self, total: int) -> None:
+        self.total = total
+        self.ends: Counter[State] = Counter()
+        self.working: dict[int, float] = {}  # the share done, by index
+
+    def take(self, update: Update) -> None:
+        if update.state is State.WORKING:
+            self.working[update.index] = update.share
+        else:
+            self.working.pop(update.index, None)
+            self.ends[update.state] += 1
+
+    @property
+    def share(self) -> float:
+        """Of the files that take work, so that resuming does not flatter the time left."""
+        idle = self.ends[State.KEPT] + self.ends[State.SKIPPED]
+        done = self.ends.total() - idle + sum(self.working.values())
+        return done / (self.total - idle) if self.total > idle else float(bool(idle))
+
+    def __str__(self) -> str:
+        return ", ".join(f"{self.ends[state]} {state}" for state in State if self.ends[state])
+
+
+def failure(index: int, message: str) -> Update:
+    return Update(index, State.FAILED, messages=(message,))
 
 
 class Stopped(Exception):
@@ -50,11 +76,11 @@ def attempt(job: Job, index: int, source: Path, target: Path, report: Callable[[
     except Stopped:
         raise
     except (ValueError, OSError) as error:
-        return Update(index, State.FAILED, messages=(str(error),))
+        return failure(index, str(error))
     except MemoryError:
-        return Update(index, State.FAILED, messages=(f"{source.name}: there is not enough memory.",))
+        return failure(index, f"{source.name}: there is not enough memory.")
     except Exception as error:  # the rest of the batch still deserves its turn
-        return Update(index, State.FAILED, messages=(f"{source.name}: unexpected {type(error).__name__}: {error}",))
+        return failure(index, f"{source.name}: unexpected {type(error).__name__}: {error}")
 
 
 def identity(path: Path) -> tuple[int, int] | None:
@@ -90,7 +116,7 @@ def run_batch(
         if item.target is None:
             yield Update(index, State.SKIPPED)
         elif identity(item.target) in inputs:
-            yield Update(index, State.FAILED, messages=(f"Cannot write {item.target}: it is one of the inputs.",))
+            yield failure(index, f"Cannot write {item.target}: it is one of the inputs.")
         elif not overwrite and os.path.isfile(item.target) and identity(item.source):  # noqa: PTH113 (never raises)
             yield Update(index, State.KEPT)
         else:
@@ -99,9 +125,7 @@ def run_batch(
                     item.target.parent.mkdir(parents=True, exist_ok=True)
                 work.append((index, item.source, item.target))
             except OSError as error:
-                yield Update(
-                    index, State.FAILED, messages=(f"Cannot write {item.target}: {str(error.strerror).lower()}.",)
-                )
+                yield failure(index, f"Cannot write {item.target}: {str(error.strerror).lower()}.")
     remove_leftovers(target for *_, target in work)
     yield from run_jobs(job, work, scheduler)
     if scheduler:  # a lost worker cannot clear up after itself
@@ -135,6 +159,6 @@ def run_jobs(job: Job, work: list[tuple[int, Path, Path]], scheduler: str | None
                 return
             for future in wait(running, TICK, FIRST_COMPLETED).done:
                 index, lost = running.pop(future), future.exception()
-                yield Update(index, State.FAILED, messages=(f"A worker failed: {lost}",)) if lost else future.result()
+                yield failure(index, f"A worker failed: {lost}") if lost else future.result()
             if not scheduler:
                 yield from (Update(index, State.WORKING, shares.get(index, 0)) for index in running.values())

@@ -93,14 +93,21 @@ def self_trial(truth: ndarray, task: str, scale: float, pattern: str = "RGGB") -
     }[task]()
 
 
+def rehearsal(trial: Trial) -> Trial:
+    """A small part that takes the same kernels and networks: where a hole begins, if there is one."""
+    lost = np.logical_and.reduce(trial.observation.holes, 2)
+    y, x = divmod(int(np.argmax(lost != lost[0, 0])), lost.shape[1])
+    return trial.cropped(Box(x, y, x, y).grown(64 if lost.any() else 16).clipped(trial.observation.box))
+
+
 def results(trial: Trial, priors: Iterable[str], **options: Any) -> Iterator[Result]:
     """`options` are those of `upscale`."""
     missing = trial.observation.missing
     scores_holes = missing is not None and missing.shape[2] == 1 and trial.size == trial.observation.box.size
     where = missing[..., 0] if missing is not None and scores_holes and missing.any() else None
-    corner = trial.cropped(Box(0, 0, 16, 16).clipped(trial.observation.box)) if where is None else trial
+    small = rehearsal(trial)
     for name in [prior_named(name).name for name in priors]:
-        upscale(corner.observation, size=corner.size, prior=name)  # so that loading is not timed
+        upscale(small.observation, size=small.size, prior=name)  # so that loading is not timed
         began = time.perf_counter()
         pixels = upscale(trial.observation, size=trial.size, prior=name, **options)
         seconds = time.perf_counter() - began

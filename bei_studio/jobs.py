@@ -5,10 +5,11 @@ from pathlib import Path
 
 from numpy import ndarray
 
+from bei_studio.files.developing import developed
 from bei_studio.files.encoders import Report
 from bei_studio.files.formats import RAW_SUFFIXES
 from bei_studio.files.picture import Picture
-from bei_studio.files.reading import decode, developed, read_mask
+from bei_studio.files.reading import decode, read_mask
 from bei_studio.files.writing import check, write_sheets
 from bei_studio.recipe import Recipe
 from bei_studio.saving import observation_for, sheets_for

@@ -42,16 +42,16 @@ def in_window(bench: Bench, source: Path, target: Path, task: str, prior: str, m
         seconds = window.timed(partial(shown.filing.open_paths, [source]), lambda: not studio.filing.busy)[0]
 
         def act() -> None:
-            studio.set(task=task)
+            studio.choose(task=task)
             if task == "inpaint":
                 shown.document.paint(shown.document.box, mask)
             {
                 "upscale": partial(shown.document.change, scale=2),
-                "inpaint": studio.repair,
-                "demosaic": partial(studio.demosaic, "RGGB"),
+                "inpaint": studio.editor.repair,
+                "demosaic": partial(studio.editor.demosaic, "RGGB"),
             }[task]()
 
-        seconds += window.timed(act, lambda: not studio.editing.busy)[0]
+        seconds += window.timed(act, lambda: not studio.editor.lane.busy)[0]
         return (seconds + window.save(shown, target)[0]) / 1e3
 
 

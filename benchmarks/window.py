@@ -144,7 +144,8 @@ def enlarge(bench: Bench, window: Window, prior: str) -> None:
 def repairing(bench: Bench) -> None:
     """One brush stroke on a 24-megapixel photograph, from release to the result on screen"""
     with opened(bench, bench.file(6000, 4000)) as window:
-        window.studio.set(task="inpaint", repairs_each_stroke=True)
+        window.studio.choose(task="inpaint")
+        window.sidebar.repair.each_stroke.setChecked(True)
         canvas, left = window.canvas, Qt.MouseButton.LeftButton
         for zoom, width, length in ((1, 12, 400), (1, 48, 400), (0, 24, 120)):
             window.viewport.zoom_to(1) if zoom else window.viewport.fit()
@@ -158,7 +159,7 @@ def repairing(bench: Bench) -> None:
                         timed(functools.partial(QTest.mouseMove, canvas, QPoint(700 + x, y + x // 3)), lambda: True)[0]
                     )
                 release = functools.partial(QTest.mouseRelease, canvas, left, pos=QPoint(700 + length, y + length // 3))
-                times.append(timed(release, lambda: not window.studio.editing.busy and canvas.is_current)[0])
+                times.append(timed(release, lambda: not window.studio.editor.lane.busy and canvas.is_current)[0])
             title = (
                 f"{width} px wide, {length / window.viewport.zoom * 1.05:.0f} px long, at {window.viewport.zoom:.0%}"
             )

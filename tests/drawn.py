@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageDraw
 from scipy.special import erf
 
@@ -39,3 +40,19 @@ def random_picture(rng, dtype, channels, height, width):
 
 def psnr(result, truth):
     return -10 * np.log10(np.mean((result / 255 - truth / 255) ** 2))
+
+
+def write_dng(path, mosaic, pattern, orientation=1):
+    side, matrix = int(len(pattern) ** 0.5), [24, -9, -3, -6, 16, 1, 0, -1, 9]
+    tags = [
+        (274, "H", 1, orientation),
+        (33421, "H", 2, (side, side)),
+        (33422, "B", len(pattern), pattern),
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (50708, "s", 0, "Test camera"),
+        (50714, "H", 1, 256),
+        (50717, "H", 1, 4095),
+        (50721, "2i", 9, [part for value in matrix for part in (value, 10)]),
+        (50728, "2I", 3, (1, 2, 1, 1, 2, 3)),
+    ]
+    tifffile.imwrite(path, mosaic, photometric="cfa", subfiletype=0, extratags=tags, metadata=None)

@@ -127,6 +127,21 @@ def test_compare_writes_a_sheet_and_scores(options, run, photo_file, photo):
     assert not plain["picture"].startswith("=") and bei.read("sheet.png").size[0] > 3 * 84
 
 
+def test_a_second_run_loads_no_compiler(photo_file):
+    script = "import sys, bei_studio.cli as cli; sys.exit(cli.main() or 3 * ('scipy.linalg' in sys.modules))"
+    options = ["upscale", photo_file, "-o", photo_file.with_name("b.png"), "--scale", "2", "--overwrite"]
+    codes = [subprocess.run([sys.executable, "-c", script, *options]).returncode for _ in range(2)]
+    assert codes in ([3, 0], [0, 0])
+
+
+@pytest.mark.parametrize("hole", [np.s_[:40, :40], np.s_[30:, :], np.s_[:, 1:]])
+def test_repairs_can_be_compared_wherever_the_hole_is(hole, photo):
+    mask = np.zeros(photo.shape[:2], bool)
+    mask[hole] = True
+    (result,) = bei.compare_priors(bei.Observation(photo, mask), ["bei"], scale=2)
+    assert (result.pixels == bei.upscale(bei.inpaint(photo, mask, prior="bei"), 2, prior="bei")).all()
+
+
 def test_a_folder_is_mirrored_and_a_bad_picture_stops_nothing(run, folder):
     (folder / "bad.jpg").write_text("no picture either")
     code, message = run("upscale in -o out --scale 2 --format png")

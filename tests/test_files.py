@@ -377,6 +377,22 @@ def test_damage_inside_a_tiff_is_not_passed_over(layout, tmp_path, photo):
         bei.read(tmp_path / "a.tif")
 
 
+@pytest.mark.parametrize(("sides", "cause"), [((16, 128), "128×128 pixels"), ((16, 80, 80), "on 3 pages")])
+def test_every_page_counts_toward_the_limit(sides, cause, tmp_path, monkeypatch):
+    for side in sides:
+        tifffile.imwrite(tmp_path / "a.tif", np.zeros((side, side), np.uint8), tile=(16, 16), append=True)
+    monkeypatch.setattr(limits, "MAX_INPUT_PIXELS", 10_000)
+    with pytest.raises(ValueError, match=f"{cause}, and the limit"):
+        bei.read(tmp_path / "a.tif")
+
+
+def test_a_large_first_page_does_not_count_for_the_small_ones(tmp_path, monkeypatch):
+    for side in (80, 16, 16):
+        tifffile.imwrite(tmp_path / "a.tif", np.zeros((side, side), np.uint8), append=True)
+    monkeypatch.setattr(limits, "MAX_INPUT_PIXELS", 10_000)
+    assert len(bei.read(tmp_path / "a.tif").frames) == 3
+
+
 @pytest.mark.parametrize("order", ["<", ">"])
 @pytest.mark.parametrize("big", [False, True])
 def test_exif_tags_keep_their_types_and_bytes(order, big, tmp_path, photo, monkeypatch):

@@ -1,30 +1,13 @@
 import numpy as np
 import pytest
 import rawpy
-import tifffile
-from drawn import SHARED_FILES, needs_shared, shapes
+from drawn import SHARED_FILES, needs_shared, shapes, write_dng
 
 import bei_studio as bei
 from bei_studio.files.colour import srgb_decoded
 from bei_studio.scene.bayer import mosaic_of
 
 XTRANS = [1, 1, 0, 1, 1, 2, 1, 1, 2, 1, 1, 0, 2, 0, 1, 0, 2, 1, 1, 1, 2, 1, 1, 0, 1, 1, 0, 1, 1, 2, 0, 2, 1, 2, 0, 1]
-
-
-def write_dng(path, mosaic, pattern, orientation=1):
-    side, matrix = int(len(pattern) ** 0.5), [24, -9, -3, -6, 16, 1, 0, -1, 9]
-    tags = [
-        (274, "H", 1, orientation),
-        (33421, "H", 2, (side, side)),
-        (33422, "B", len(pattern), pattern),
-        (50706, "B", 4, (1, 4, 0, 0)),
-        (50708, "s", 0, "Test camera"),
-        (50714, "H", 1, 256),
-        (50717, "H", 1, 4095),
-        (50721, "2i", 9, [part for value in matrix for part in (value, 10)]),
-        (50728, "2I", 3, (1, 2, 1, 1, 2, 3)),
-    ]
-    tifffile.imwrite(path, mosaic, photometric="cfa", subfiletype=0, extratags=tags, metadata=None)
 
 
 def libraw(path):

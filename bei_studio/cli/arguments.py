@@ -98,10 +98,8 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     choices = top.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="bei-studio")
     for name, summary in COMMANDS.items():
-        command, many = (
-            choices.add_parser(name, help=summary, description=summary.capitalize()),
-            name in ("upscale", "demosaic"),
-        )
+        command = choices.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
+        many = name in ("upscale", "demosaic")
         command.set_defaults(refuse=command.error, mask=None, pattern=None, simulate=False, format=None, scheduler=None)
         command.add_argument("inputs", type=Path, nargs="+" if many else 1, metavar="IN")
         command.add_argument(

@@ -3,14 +3,13 @@
 import os
 import sys
 from argparse import Namespace
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 from numba.core import event
 from tqdm import tqdm
 
-from bei_studio.batch import State, run_batch, tally
+from bei_studio.batch import Progress, State, run_batch
 from bei_studio.cli.arguments import FORMATS
 from bei_studio.files.formats import format_for
 from bei_studio.jobs import Job
@@ -19,10 +18,10 @@ from bei_studio.priors import PRIORS, SETTINGS
 from bei_studio.recipe import Recipe
 
 
-def progress_bar(total: int) -> tqdm:
+def progress_bar() -> tqdm:
     """Redirected to a file, it writes a line now and then, not a frame every tick."""
     pace = 0.1 if sys.stderr.isatty() else 10
-    return tqdm(total=total, bar_format="{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left", mininterval=pace)
+    return tqdm(total=1, bar_format="{percentage:3.0f}%|{bar}| {elapsed}, {remaining} left", mininterval=pace)
 
 
 class Compiling(event.Listener):
@@ -73,24 +72,22 @@ def run(args: Namespace) -> int:
 
 
 def run_files(job: Job, items: list[Item], args: Namespace, is_batch: bool) -> int:
-    ends: Counter[State] = Counter()
-    shares = [0.0] * len(items)
+    progress = Progress(len(items))
+    ends = progress.ends
     updates = run_batch(job, items, overwrite=args.overwrite, scheduler=args.scheduler, make_folders=is_batch)
-    with closing(updates), progress_bar(len(items)) as bar, event.install_listener("numba:compile", Compiling(bar)):
+    with closing(updates), progress_bar() as bar, event.install_listener("numba:compile", Compiling(bar)):
         for update in updates:
-            bar.update(max(min(update.share - shares[update.index], len(items) - bar.n), 0))
-            shares[update.index] = max(update.share, shares[update.index])
-            ends[update.state] += 1
+            progress.take(update)
+            bar.update(max(progress.share - bar.n, 0))
             prefix = "" if update.state is State.FAILED else f"{items[update.index].source.name}: "
             for message in update.messages:
                 bar.write(prefix + message, sys.stderr)
         bar.leave = bool(ends[State.DONE])
-    del ends[State.WORKING]
     if not is_batch and ends[State.KEPT]:
         raise FileExistsError(f"{items[0].target} exists already; pass --overwrite to replace it.")
     if ends[State.SKIPPED] == len(items):
         raise ValueError(f"There is no picture in {', '.join(map(str, args.inputs))}.")
     if is_batch:
         advice = " Pass --overwrite to make those again." if ends[State.KEPT] else ""
-        print(tally(ends) + "." + advice, file=sys.stderr)
+        print(f"{progress}.{advice}", file=sys.stderr)
     return 1 if ends[State.FAILED] else 0

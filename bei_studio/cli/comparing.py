@@ -6,8 +6,9 @@ from pathlib import Path
 
 from bei_studio.batch import identity
 from bei_studio.compare import Trial, referenced, results, self_trial
+from bei_studio.files.developing import developed
 from bei_studio.files.picture import Picture
-from bei_studio.files.reading import decode, developed, read, read_mask
+from bei_studio.files.reading import decode, read, read_mask
 from bei_studio.priors import DEFAULT_PRIOR
 from bei_studio.scene.bayer import as_mosaic, likely_patterns, observe_mosaic
 from bei_studio.scene.boxes import Box

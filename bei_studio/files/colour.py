@@ -46,9 +46,8 @@ def matrix_profile(name: str, chromaticities: Sequence[float] | None, curve: nda
         white, *colours = np.transpose([x, y, 1 - x - y])
         primaries, white = np.transpose(colours), white / white[1]
         to_d50 = np.linalg.solve(BRADFORD, ((BRADFORD @ D50) / (BRADFORD @ white))[:, None] * BRADFORD)
-        for letter, column in zip(
-            (b"r", b"g", b"b"), (to_d50 @ primaries * np.linalg.solve(primaries, white)).T, strict=True
-        ):
+        columns = (to_d50 @ primaries * np.linalg.solve(primaries, white)).T
+        for letter, column in zip((b"r", b"g", b"b"), columns, strict=True):
             tags |= {letter + b"XYZ": xyz(column), letter + b"TRC": table}
     if cicp:
         tags[b"cicp"] = b"cicp\0\0\0\0" + cicp

@@ -14,9 +14,9 @@ from PIL import ImageOps
 from PIL.PngImagePlugin import PngImageFile
 
 from bei_studio.files import colour, vips
-from bei_studio.files.exif import Exif
+from bei_studio.files.exif import PREFIX, Exif
 from bei_studio.files.jpeg_xl import size_and_depth
-from bei_studio.files.limits import check_input
+from bei_studio.files.limits import check_input, check_pages
 from bei_studio.files.picture import Picture, Resolution
 from bei_studio.files.png_chunks import TEXTS, side_chunks, text_entry
 from bei_studio.scene.pixels import converted
@@ -75,9 +75,9 @@ def from_cmyk(image: vips.Image, profile: bytes | None) -> vips.Image:
 def from_pillow(image: Any, lossless: bool) -> Frames:
     """For what libvips does not read. These formats have 8 bits, which Pillow keeps."""
     count, frames = getattr(image, "n_frames", 1), []
-    check_input(image.width, image.height, count)
     for index in range(bool(image.info.get("default_image")), count):
         image.seek(index)
+        check_input(image.width, image.height, count)  # the pictures of an MPO file may differ in size
         mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
         upright = ImageOps.exif_transpose(image).convert(mode)
         info, duration = image.info, image.info.get("duration")
@@ -96,7 +96,7 @@ def png(path: Path) -> Frames:
         return [replace(first, notes=("Its frames were read at 8 bits.",) * (image.format == "ushort")), *more]
     metadata = dict(text_entry(*chunk) for chunk in listed if chunk[0] in TEXTS)
     if exif := chunks.get(b"eXIf") or metadata.get("exif"):  # libvips then takes the orientation from it
-        image.set_type(vips.BLOB, "exif-data", b"Exif\0\0" + exif.removeprefix(b"Exif\0\0"))
+        image.set_type(vips.BLOB, "exif-data", PREFIX + exif.removeprefix(PREFIX))
         metadata["exif"] = exif
     picture = from_vips(image, lossless=True)
     profile, resolution = picture.profile, picture.resolution if exif else None
@@ -142,7 +142,7 @@ def tiff(path: Path) -> Frames:
     with tifffile.TiffFile(path) as file:
         pages = list(enumerate(page.aspage() for page in file.pages))
         pages = [(number, page) for number, page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
-        check_input(pages[0][1].imagewidth, pages[0][1].imagelength, len(pages))
+        check_pages([(page.imagewidth, page.imagelength) for _, page in pages])
         first, *more = (frame(*page) for page in pages)
     exif = Exif.of_file(path).block()
     return [replace(first, metadata={**first.metadata, **({"exif": exif} if exif else {})}), *more]
@@ -213,7 +213,7 @@ def heic(path: Path) -> Frames:
 
     with path.open("rb") as file:
         images = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
-    check_input(images.size[0], images.size[1], len(images))
+    check_pages([image.size for image in images])
     frames = []
     for image in sorted(images, key=lambda image: not image.info["primary"]):
         info, codes = image.info, image.info.get("nclx_profile")

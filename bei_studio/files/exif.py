@@ -17,6 +17,7 @@ PREFIX = b"Exif\0\0"
 SHORT, LONG, RATIONAL, LONG8 = 3, 4, 5, 16
 SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}
 MOST_BYTES = 56_000  # of one tag; a larger one would not fit in a JPEG
+INCHES, CENTIMETRES = 2, 3
 RESOLUTION = (Base.XResolution, Base.YResolution, Base.ResolutionUnit)
 # The tags of the first directory that describe the picture. The others describe how a file stores it.
 DESCRIPTIVE = {
@@ -36,9 +37,14 @@ class Entry(NamedTuple):
 Directory = dict[int, Entry]
 
 
+def layouts(order: str, big: bool) -> tuple[struct.Struct, struct.Struct]:
+    """Of a directory's count and of its entries, in classic TIFF or BigTIFF."""
+    return struct.Struct(order + ("Q" if big else "H")), struct.Struct(order + ("HHQ8s" if big else "HHI4s"))
+
+
 def read_directory(file: BinaryIO, order: str, place: int, big: bool) -> Directory:
     """Entries that are damaged, or of an unknown type, are passed over."""
-    head, form = struct.Struct(order + ("Q" if big else "H")), struct.Struct(order + ("HHQ8s" if big else "HHI4s"))
+    head, form = layouts(order, big)
     file.seek(place)
     table = file.read(form.size * min(head.unpack(file.read(head.size).ljust(head.size, b"\0"))[0], 4096))
     entries = {}
@@ -58,14 +64,13 @@ def number(entry: Entry, order: str) -> int:
 
 def write_directory(entries: Directory, order: str, place: int, big: bool = False) -> bytes:
     """For storing at `place`. An entry with a place of its own is expected to be there already."""
-    head, form = struct.Struct(order + ("Q" if big else "H")), struct.Struct(order + ("HHQ8s" if big else "HHI4s"))
+    head, form = layouts(order, big)
     room, table, values = 8 if big else 4, head.pack(len(entries)), b""
     for tag, (kind, data, at) in sorted(entries.items()):
         inline = data
         if len(data) > room:
-            inline = struct.pack(
-                order + ("Q" if big else "I"), at or place + head.size + form.size * len(entries) + room + len(values)
-            )
+            after_table = place + head.size + form.size * len(entries) + room
+            inline = struct.pack(order + ("Q" if big else "I"), at or after_table + len(values))
             values += b"" if at else data + bytes(len(data) % 2)
         table += form.pack(tag, kind, len(data) // SIZES[kind], inline)
     return table + bytes(room) + values
@@ -113,27 +118,21 @@ class Exif:
         if isinstance(value, str):
             return Entry(2, value.encode() + b"\0")
         if isinstance(value, float):
-            return Entry(
-                RATIONAL, struct.pack(self.order + "II", *Fraction(value).limit_denominator(32_000).as_integer_ratio())
-            )
-        return (
-            Entry(SHORT, struct.pack(self.order + "H", value))
-            if value < 65536
-            else Entry(LONG, struct.pack(self.order + "I", value))
-        )
+            ratio = Fraction(value).limit_denominator(32_000).as_integer_ratio()
+            return Entry(RATIONAL, struct.pack(self.order + "II", *ratio))
+        kind, code = (SHORT, "H") if value < 65536 else (LONG, "I")
+        return Entry(kind, struct.pack(self.order + code, value))
 
     def take_resolution(self) -> tuple[float, float] | None:
         """Remove it, and return it in pixels an inch."""
         across, down, unit = (self.main.pop(tag, None) for tag in RESOLUTION)
         if not (across and down and across.type == down.type == RATIONAL):
             return None
-        per_inch = {2: 1, 3: 2.54}.get(number(unit, self.order) if unit else 2, 0)
+        per_inch = {INCHES: 1, CENTIMETRES: 2.54}.get(number(unit, self.order) if unit else INCHES, 0)
         a, b, c, d = struct.unpack(self.order + "4I", across.data[:8] + down.data[:8])
-        return (
-            (round(per_inch * a / b, 2), round(per_inch * c / d, 2))
-            if per_inch * a > b > 0 < d < per_inch * c
-            else None
-        )
+        if not (per_inch * a > b > 0 and per_inch * c > d > 0):
+            return None
+        return round(per_inch * a / b, 2), round(per_inch * c / d, 2)
 
     def resize(self, size: tuple[int, int], resolution: tuple[float, float] | None) -> None:
         self.take_resolution()
@@ -141,9 +140,8 @@ class Exif:
             sides = {Base.ExifImageWidth: self.entry(size[0]), Base.ExifImageHeight: self.entry(size[1])}
             self.inner[IFD.Exif] = {tag: entry for tag, entry in photo.items() if tag not in COUNTING_PIXELS} | sides
         if resolution and (self.main or self.inner):
-            self.main |= dict(
-                zip(RESOLUTION, map(self.entry, (float(resolution[0]), float(resolution[1]), 2)), strict=True)
-            )
+            values = float(resolution[0]), float(resolution[1]), INCHES
+            self.main |= dict(zip(RESOLUTION, map(self.entry, values), strict=True))
 
     def drop_largest(self) -> None:
         places = [(entries, tag) for entries in (self.main, *self.inner.values()) for tag in entries]

@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 
+class Unreadable(ValueError):
+    """Why a file is refused, as a clause for the user: "it is empty"."""
+
+
 @dataclass(frozen=True)
 class Format:
     name: str

@@ -2,9 +2,10 @@
 
 import math
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
-from bei_studio.files.formats import Format
+from bei_studio.files.formats import Format, Unreadable
 
 MAX_INPUT_PIXELS = 1_000_000_000  # all frames together
 MAX_OUTPUT_PIXELS = 20_000_000_000
@@ -12,9 +13,20 @@ MAX_ANIMATION_PIXELS = 1_000_000_000  # all frames together, since their encoder
 
 
 def check_input(width: int, height: int, frames: int = 1) -> None:
-    if width * height * frames > MAX_INPUT_PIXELS:
-        size = f"{width:,}×{height:,} pixels" + (f" in each of {frames:,} frames" if frames > 1 else "")
-        raise ValueError(f"it has {size}, and the limit is {MAX_INPUT_PIXELS // 10**6:,} megapixels")
+    size = f"{width:,}×{height:,} pixels" + (f" in each of {frames:,} frames" if frames > 1 else "")
+    check_pixels(width * height * frames, size)
+
+
+def check_pages(sizes: Sequence[tuple[int, int]]) -> None:
+    """For the formats whose frames may differ in size."""
+    check_input(*max(sizes, key=math.prod))
+    total = sum(map(math.prod, sizes))
+    check_pixels(total, f"{total / 1e6:,.0f} megapixels on {len(sizes):,} pages")
+
+
+def check_pixels(count: int, in_words: str) -> None:
+    if count > MAX_INPUT_PIXELS:
+        raise Unreadable(f"it has {in_words}, and the limit is {MAX_INPUT_PIXELS // 10**6:,} megapixels")
 
 
 def shrunk(size: tuple[int, int], factor: float) -> str:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from PIL.PngImagePlugin import PngInfo, putchunk
 
+from bei_studio.files import exif
+
 PREFIX = "text:"  # of a text's key in a picture's metadata
 HEAD = 33  # bytes of the signature and the IHDR chunk, which must come first
 MOST_TEXT = 1 << 26
@@ -54,6 +56,6 @@ def as_chunks(metadata: Mapping[str, bytes]) -> bytes:
     chunks = io.BytesIO()
     for name, data, _ in as_info(metadata).chunks:
         putchunk(chunks, name, data)
-    if exif := metadata.get("exif"):
-        putchunk(chunks, b"eXIf", exif.removeprefix(b"Exif\0\0"))
+    if block := metadata.get("exif"):
+        putchunk(chunks, b"eXIf", block.removeprefix(exif.PREFIX))
     return chunks.getvalue()

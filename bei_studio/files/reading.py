@@ -1,7 +1,6 @@
 """Reading a picture, or a mask, from a file of any supported format."""
 
 import os
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +9,11 @@ from numpy import ndarray
 
 from bei_studio.files import vips
 from bei_studio.files.decoders import DECODERS, EXTRAS
+from bei_studio.files.developing import developed
 from bei_studio.files.exif import Exif
-from bei_studio.files.formats import identify
+from bei_studio.files.formats import Unreadable, identify
 from bei_studio.files.picture import Picture
-from bei_studio.priors import DEFAULT_PRIOR, prior_named
+from bei_studio.priors import DEFAULT_PRIOR
 
 PathLike = str | os.PathLike[str]
 
@@ -24,7 +24,7 @@ def decode(path: PathLike) -> Picture:
     try:
         kind = identify(path)
         if kind is None:
-            raise ValueError("it is empty" if not path.stat().st_size else "it is not a picture in any format we read")
+            raise Unreadable("it is empty" if not path.stat().st_size else "it is not a picture in any format we read")
         if kind == "raw":
             from bei_studio.files.raw import read_raw
 
@@ -40,34 +40,15 @@ def decode(path: PathLike) -> Picture:
         raise ValueError(
             f"Cannot read {path.name}: {kind} needs the '{EXTRAS[kind]}' extra to be installed."
         ) from error
+    except Unreadable as error:
+        raise ValueError(f"Cannot read {path.name}: {error}.") from error
     except MemoryError as error:
         raise OSError(f"Cannot read {path.name}: there is not enough memory.") from error
     except Exception as error:  # each decoder has its own kinds of error
         if isinstance(error, OSError) and error.errno:
             raise type(error)(f"Cannot read {path}: {vips.reason(error)}.") from error
-        ours = type(error) is ValueError and str(error).startswith("it ")
-        cause = (
-            error if ours else f"the {kind} file is damaged, truncated or of an unsupported kind ({vips.reason(error)})"
-        )
+        cause = f"the {kind} file is damaged, truncated or of an unsupported kind ({vips.reason(error)})"
         raise ValueError(f"Cannot read {path.name}: {cause}.") from error
-
-
-def developed(
-    raw: Picture, prior: str, settings: Mapping[str, float | None], on_progress: Callable[[float], object] | None = None
-) -> Picture:
-    """A raw's mosaic as an sRGB picture. Any other picture comes back as it is."""
-    if raw.sensor is None:
-        return raw
-    from bei_studio.priors.filling import fill
-    from bei_studio.scene.bayer import observe_mosaic
-
-    observation = observe_mosaic(raw.pixels, raw.sensor.pattern)
-    pixels = np.array(observation.pixels, order="C")
-    for box, share in fill(observation, prior_named(prior).model_for(observation, settings), pixels):
-        raw.sensor.develop(pixels[box.slices])
-        if on_progress:
-            on_progress(share)
-    return replace(raw, pixels=pixels, sensor=None)
 
 
 def read(path: PathLike, *, prior: str = DEFAULT_PRIOR) -> Picture:

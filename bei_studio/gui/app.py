@@ -17,7 +17,7 @@ from bei_studio import __version__, tasks
 from bei_studio.assets import RESOURCES
 from bei_studio.gui.theme import choose_theme, chosen_theme
 from bei_studio.gui.window import Window
-from bei_studio.gui.worker import Lane
+from bei_studio.gui.worker import Activity, Lane
 
 
 class Application(QApplication):
@@ -65,6 +65,6 @@ def run(paths: Sequence[Path]) -> int:
     window.show()
     QTimer.singleShot(0, lambda: window.filing.open_paths(paths))
     background = Lane(app)
-    QTimer.singleShot(100, lambda: background.start("Warming up", lambda _: warm_up()))
+    QTimer.singleShot(100, lambda: background.start(Activity.WARMING_UP, lambda _: warm_up()))
     app.aboutToQuit.connect(background.shut_down)
     return app.exec()

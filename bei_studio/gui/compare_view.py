@@ -1,50 +1,27 @@
 """Two to six panes of the same spot, one prior each."""
 
 import math
-from collections.abc import Generator
+from functools import partial
 
 from PySide6.QtCore import QPointF, QTimer, Signal
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
 
-from bei_studio.compare import Result, Trial
+from bei_studio.compare import Trial
 from bei_studio.gui import dialogs
-from bei_studio.gui.canvas import Canvas
-from bei_studio.gui.compare_work import Question, filling, solving, trial_of
-from bei_studio.gui.controls import button, column, described, label, prior_box, row, switch
+from bei_studio.gui.compare_pane import Pane
+from bei_studio.gui.compare_work import Question, Scored, export_sheet, filling, scoring
+from bei_studio.gui.controls import button, column, described, row, switch
 from bei_studio.gui.filing import Filing
 from bei_studio.gui.rendering import Shot, Still
 from bei_studio.gui.studio import Studio
 from bei_studio.gui.viewport import Viewport
-from bei_studio.gui.worker import Worker
-from bei_studio.priors import BASELINES, DEFAULT_COMPARISON, PRIORS
+from bei_studio.gui.worker import Activity, reporting
+from bei_studio.priors import DEFAULT_COMPARISON
 from bei_studio.scene.boxes import Box
 from bei_studio.scene.scene import Scene
-from bei_studio.scores import error_map
-from bei_studio.sheets import export_comparison, figures
 
 FIRST_PRIORS = (*DEFAULT_COMPARISON, "tv", "original")
 SCORED_SIDE = 512  # scoring reduces the picture, so it takes in more than the panes show
-
-
-class Pane(QWidget):
-    def __init__(self, viewport: Viewport, prior: str) -> None:
-        super().__init__()
-        self.choice, self.canvas, self.note = prior_box(PRIORS | BASELINES), Canvas(viewport), label(faint=True)
-        self.choice.setCurrentIndex(self.choice.findData(prior))
-        self.adopt = button("Use This", "Work with this method, and leave the comparison", lambda: None)
-        self.scene: Scene | None = None
-        self.result: Result | None = None
-        self.progress = 0
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.choice.setMinimumWidth(100)
-        layout = column(row(self.choice, None, self.adopt), self.canvas, self.note)
-        layout.setStretchFactor(self.canvas, 1)
-        layout.setSpacing(3)
-        self.setLayout(layout)
-
-    @property
-    def prior(self) -> str:
-        return self.choice.currentData()
 
 
 class CompareView(QWidget):
@@ -78,7 +55,7 @@ class CompareView(QWidget):
         self.errors.toggled.connect(self.refresh)
         for pane in self.all_panes:
             pane.choice.activated.connect(self.restart)
-            pane.adopt.clicked.connect(lambda _=False, pane=pane: self._adopt(pane))
+            pane.adopted.connect(self._adopt)
             pane.canvas.renderer.failed.connect(studio.failed)
         self._arrange()
 
@@ -89,7 +66,10 @@ class CompareView(QWidget):
     def _arrange(self) -> None:
         columns = 2 if len(self.panes) in (2, 4) else 3
         for number, pane in enumerate(self.all_panes):
-            self.grid.addWidget(pane, *divmod(number, columns)) if pane in self.panes else self.grid.removeWidget(pane)
+            if pane in self.panes:
+                self.grid.addWidget(pane, *divmod(number, columns))
+            else:
+                self.grid.removeWidget(pane)
             pane.setVisible(pane in self.panes)
         for index in range(3):
             self.grid.setColumnStretch(index, index < columns)
@@ -113,19 +93,18 @@ class CompareView(QWidget):
         picture = (
             document.mosaic_source if studio.task == "demosaic" and not self.score.isChecked() else document.picture
         )
-        return Question(studio.task, picture, document.mask, studio.pattern, document.recipe)
+        priors = tuple(pane.prior for pane in self.panes)
+        return Question(studio.task, priors, picture, document.mask, studio.editor.pattern, document.recipe)
 
     def restart(self) -> None:
         if not self.isVisible():
             return
         self.lane.cancel()
         for pane in self.all_panes:
-            pane.scene = pane.result = None
-            pane.note.setText("Working…")
-            pane.adopt.setEnabled(pane.prior in PRIORS)
+            pane.clear()
         self.errors.setEnabled(self.score.isChecked())
         if self.score.isChecked():
-            self._spot = self._spot if self.trial else self.viewport.view.visible(self.studio.document.box)
+            self._spot = self._spot if self.trial else self._visible
             self._start_scoring()
         elif self.trial:
             self.trial = None
@@ -137,112 +116,84 @@ class CompareView(QWidget):
     def _inputs(self) -> tuple[object, ...]:
         studio, document = self.studio, self.studio.document
         scored_scale = self.score.isChecked() and round(document.camera.scales[0])
-        return studio.task, studio.pattern, document.pixels_version, document.mask_version, scored_scale
+        return studio.task, studio.editor.pattern, document.pixels_version, document.mask_version, scored_scale
 
     def refresh(self) -> None:
-        document = self.studio.document
+        scales = self.studio.document.camera.scales
         if self._asked != self._inputs():
             self.restart()
             return
-        profile, truth = document.picture.profile, self.trial.truth if self.trial else None
-        if not self.score.isChecked() and self.viewport.scales != document.camera.scales:
-            self.viewport.scales = document.camera.scales
+        if not self.score.isChecked() and self.viewport.scales != scales:
+            self.viewport.scales = scales
             self.viewport.touch()
         for pane in self.panes:
-            if truth is not None:
-                pixels = pane.result.pixels if pane.result else truth
-                shows_errors = self.errors.isChecked()
-                shot = Shot(
-                    Still(
-                        error_map(pixels, truth) if shows_errors else pixels,
-                        (pane.result, self.trial, shows_errors),
-                        None if shows_errors else profile,
-                    )
-                )
-            elif pane.scene:
-                shot = Shot(
-                    Still(pane.scene.observation.pixels, pane.scene, profile),
-                    pane.scene,
-                    document.camera,
-                    progress=pane.progress,
-                )
-            else:
-                shot = Shot(Still(document.picture.pixels, document.pixels_version, profile))
-            pane.canvas.show_shot(shot)
+            pane.canvas.show_shot(self._shot(pane))
+
+    def _shot(self, pane: Pane) -> Shot:
+        document = self.studio.document
+        profile = document.picture.profile
+        if pane.scored and self.errors.isChecked():
+            return Shot(Still(pane.scored.errors, pane.scored))
+        if pane.scored:
+            return Shot(Still(pane.scored.result.pixels, pane.scored.result, profile))
+        if self.trial and self.trial.truth is not None:
+            return Shot(Still(self.trial.truth, self.trial, profile))
+        if pane.scene:
+            still = Still(pane.scene.observation.pixels, pane.scene, profile)
+            return Shot(still, pane.scene, document.camera, progress=pane.progress)
+        return Shot(self.studio.still)
+
+    @property
+    def _visible(self) -> Box:
+        return self.viewport.view.visible(self.studio.document.box)
 
     def _fill(self) -> None:
         if not self.isVisible() or self.score.isChecked() or self.trial:
             return
-        question, document, panes = self._question(), self.studio.document, self.panes
-        visible, priors = self.viewport.view.visible(document.box), [pane.prior for pane in panes]
+        question, panes = self._question(), self.panes
         scenes = [pane.scene if question.task == "upscale" else None for pane in panes]
 
         def show(step: tuple[int, Scene, bool]) -> None:
-            pane = panes[step[0]]
-            pane.scene, pane.progress = step[1], pane.progress + 1
-            pane.note.setText((PRIORS | BASELINES)[pane.prior].summary if step[2] else "Working…")
-            self.lane.share = (step[0] + step[2]) / len(panes)
-            self.lane.changed.emit()
+            number, scene, is_finished = step
+            panes[number].take_scene(scene, is_finished)
             self.refresh()
 
-        self.lane.start(
-            "Comparing", lambda _: filling(question, priors, scenes, visible, document.picture.pixels), on_step=show
-        )
+        steps = partial(filling, question, scenes, self._visible, self.studio.document.picture.pixels)
+        self.lane.start(Activity.COMPARING, steps, on_step=show)
 
     def _start_scoring(self) -> None:
-        question, panes = self._question(), self.panes
-        box, priors = (
-            self.studio.document.box.around(self._spot, (SCORED_SIDE, SCORED_SIDE)),
-            [pane.prior for pane in panes],
-        )
-        waiting = iter(panes)
+        waiting = iter(self.panes)
 
-        def work(_: Worker) -> Generator[Trial | Result, None, None]:
-            yield (trial := trial_of(question, box, scored=True))
-            yield from solving(question, trial, priors)
-
-        def show(step: Trial | Result) -> None:
+        def show(step: Trial | Scored) -> None:
             if isinstance(step, Trial):
                 self.trial, self.viewport.least_magnification = step, 0
                 self.viewport.reset(step.size)
                 self.viewport.zoom_to(max(self.viewport.zoom, 1))
             else:
-                pane = next(waiting)
-                pane.result = step
-                pane.note.setText(figures(step))
+                next(waiting).take_score(step)
             self.refresh()
 
-        self.lane.start("Scoring", work, on_step=show)
+        box = self.studio.document.box.around(self._spot, (SCORED_SIDE, SCORED_SIDE))
+        self.lane.start(Activity.SCORING, partial(scoring, self._question(), box), on_step=show)
 
-    def _adopt(self, pane: Pane) -> None:
-        document = self.studio.document
-        if pane.prior != document.recipe.prior:
-            document.change(prior=pane.prior, settings={})
+    def _adopt(self, prior: str) -> None:
+        studio, document = self.studio, self.studio.document
+        if prior != document.recipe.prior:
+            document.change(prior=prior, settings={})
         self.adopted.emit()
-        if self.studio.task == "demosaic":
-            self.studio.demosaic(self.studio.pattern)
-        elif self.studio.task == "inpaint" and document.mask.any():
-            self.studio.repair()
+        if studio.task == "demosaic":
+            studio.editor.demosaic(studio.editor.pattern)
+        elif studio.task == "inpaint" and document.mask.any():
+            studio.editor.repair()
 
     def _export(self) -> None:
-        if not self.studio.can_edit:
+        studio = self.studio
+        if not studio.editor.is_free():
             return
         sheet = dialogs.choose_target(self, "Export the Comparison", self.filing.suggestion("compared", ".png"))
         if sheet is None or not dialogs.may_replace(self, sheet.with_suffix(".csv")):
             return
-        question, document, scored = self._question(), self.studio.document, self.trial
-        visible, priors, name = (
-            self.viewport.view.visible(document.box),
-            [pane.prior for pane in self.panes],
-            document.name,
+        export = partial(export_sheet, sheet, studio.document.name, self._question(), self.trial or self._visible)
+        studio.filing.start(
+            Activity.EXPORTING, reporting(export), lambda _: studio.said.emit(f"Saved {sheet.name} and its CSV.")
         )
-
-        def work(worker: Worker) -> Generator[None, None, None]:
-            trial, found = scored or trial_of(question, visible, scored=False), []
-            for result in solving(question, trial, priors):
-                found.append(result)
-                worker.report(len(found) / len(priors))
-                yield
-            export_comparison(sheet, sheet.with_suffix(".csv"), name, found, trial.truth, question.picture.profile)
-
-        self.studio.filing.start("Exporting", work, lambda _: self.studio.said.emit(f"Saved {sheet.name} and its CSV."))

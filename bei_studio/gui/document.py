@@ -14,7 +14,7 @@ from bei_studio.saving import camera_for, observation_for
 from bei_studio.scene.boxes import Box
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import bounds, extent
+from bei_studio.scene.pixels import bounds, extent, places
 
 SCENE_FIELDS = ("prior", "settings", "capture_blur", "capture_noise", "wrap")  # of a recipe; the rest only recapture
 
@@ -59,6 +59,7 @@ class Document(QObject):
 
     def _hold(self, picture: Picture, pixels: ndarray, path: Path | None) -> None:
         self.original, self.path = picture, path
+        self._raw: Picture | None = None
         self.mask = np.zeros(pixels.shape[:2], bool)
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
@@ -82,7 +83,7 @@ class Document(QObject):
     @property
     def mosaic_source(self) -> Picture:
         """The picture before any demosaicing, which is where trying another pattern starts from."""
-        return next((edit.picture for edit in self.done if edit.picture), self.picture)
+        return self._raw or next((edit.picture for edit in self.done if edit.picture), self.picture)
 
     @property
     def camera(self) -> Camera:
@@ -114,6 +115,13 @@ class Document(QObject):
     def substitute(self, picture: Picture) -> None:
         self._push(Edit(Box(0, 0, 0, 0), packed(np.zeros((0, 0), bool)), picture=picture))
 
+    def develop(self, picture: Picture, working_copy: ndarray) -> None:
+        """Take a raw's development as the picture that was opened. That is no edit, so it cannot be undone."""
+        self._raw, self.original = self.picture, picture
+        self.undone = []
+        self._show(replace(picture, pixels=working_copy))
+        self.pixels_changed.emit()
+
     def undo(self) -> None:
         if self.done:
             self.undone.append(self.done.pop())
@@ -134,8 +142,8 @@ class Document(QObject):
         self.mask_version = object()
         picture = self.picture
         if edit.values is not None:
-            pixels, places = picture.pixels[edit.box.slices], np.divmod(np.flatnonzero(where), where.shape[1])
-            pixels[places], edit.values = edit.values, pixels[places]
+            pixels, hole = picture.pixels[edit.box.slices], places(where)
+            pixels[hole], edit.values = edit.values, pixels[hole]
         if edit.picture is not None:
             picture, edit.picture = edit.picture, picture
         if edit.changes_pixels:

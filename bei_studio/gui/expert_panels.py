@@ -26,8 +26,8 @@ class OverlayPanel(QWidget):
         self.opacity = Dial("Opacity", "How strongly the overlay shows", lambda at: 100 * at, 0, " %")
         self.opacity.show_value(100 * studio.opacity)
         self.setLayout(column(self.kind, self.opacity))
-        self.kind.currentIndexChanged.connect(lambda index: studio.set(overlay=(None, *KINDS)[index]))
-        self.opacity.moved.connect(lambda percent: studio.set(opacity=percent / 100))
+        self.kind.currentIndexChanged.connect(lambda index: studio.choose(overlay=(None, *KINDS)[index]))
+        self.opacity.moved.connect(lambda percent: studio.choose(opacity=percent / 100))
 
     def refresh(self) -> None:
         with silently(self.kind):

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from bei_studio.files.writing import holds_all, write, write_sheets
 from bei_studio.gui import dialogs
 from bei_studio.gui.images import to_pixels
 from bei_studio.gui.studio import Studio
-from bei_studio.gui.worker import Worker, ignore, plain
+from bei_studio.gui.worker import Activity, Report, ignore, plain, reporting
 from bei_studio.recipe import Recipe
 from bei_studio.saving import sheets_for
 from bei_studio.scene.observation import Observation
@@ -97,25 +98,23 @@ class Filing(QObject):
             self.studio.said.emit("The clipboard holds no picture.")
 
     def _open(self, reader: Callable[[], Picture], path: Path | None) -> None:
-        def read(_: Worker) -> tuple[Picture, ndarray]:
+        def read() -> tuple[Picture, ndarray]:
             picture = reader()
             return picture, Observation(picture.pixels).pixels.copy()
 
         def show(result: tuple[Picture, ndarray]) -> None:
             picture = result[0]
             self.document.open(*result, path)
-            frames = (
-                [f"It has {len(picture.frames)} frames; the first is shown, and all are enlarged."]
-                if picture.more
-                else []
-            )
-            self.studio.said.emit(" ".join([*picture.notes, *frames]))
+            notes = list(picture.notes)
+            if picture.more:
+                notes.append(f"It has {len(picture.frames)} frames; the first is shown, and all are enlarged.")
+            self.studio.said.emit(" ".join(notes))
             if path and path != SAMPLE:
                 recent = [str(path), *(str(other) for other in recent_files() if other != path)]
                 QSettings().setValue("recent", recent[:MOST_RECENT])
                 QSettings().setValue("folder", str(path.parent))
 
-        self.leaving(lambda: self.lane.start("Opening", plain(read), show))
+        self.leaving(lambda: self.lane.start(Activity.OPENING, plain(read), show))
 
     def suggestion(self, tail: str, suffix: str | None = None) -> Path:
         path = self.document.path
@@ -125,8 +124,7 @@ class Filing(QObject):
 
     def save(self, then: Callable[[], object] = ignore) -> None:
         document = self.document
-        if not self.studio.can_edit:
-            self.studio.said.emit("Wait for the work under way, or cancel it.")
+        if not self.studio.editor.is_free():
             return
         width, height = document.camera.size
         # A JPEG would lose alpha or depth that the source had, so it is only ever suggested for a JPEG's pixels.
@@ -150,19 +148,19 @@ class Filing(QObject):
             self.studio.changed.emit()
             then()
 
-        self.lane.start("Saving", plain(lambda worker: writer(target, worker)), done)
+        self.lane.start(Activity.SAVING, reporting(partial(writer, target)), done)
 
-    def _writer(self, recipe: Recipe) -> Callable[[Path, Worker], None]:
+    def _writer(self, recipe: Recipe) -> Callable[[Path, Report], None]:
         """Writes the document as it is now. The window's small tiles are slower, so they serve if mostly done."""
         picture, scene = self.document.picture, self.studio.scene
         inferred = scene if scene and len(scene.pending()) <= len(scene.boxes()) // 3 else None
         self.studio.stop_working_ahead()
-        return lambda target, worker: write_sheets(
-            target, sheets_for(picture, recipe, inferred), recipe.quality, recipe.strip, worker.report
+        return lambda target, report: write_sheets(
+            target, sheets_for(picture, recipe, inferred), recipe.quality, recipe.strip, report
         )
 
     def copy(self) -> None:
-        if not self.studio.can_edit:
+        if not self.studio.editor.is_free():
             return
         if self.document.camera.box.area > MOST_COPIED:
             self.studio.failed.emit(
@@ -171,10 +169,10 @@ class Filing(QObject):
             return
         writer = self._writer(replace(self.document.recipe, first_frame=True))
 
-        def encode(worker: Worker) -> tuple[bytes, QImage]:
+        def encode(report: Report) -> tuple[bytes, QImage]:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "copy.png")
-                writer(path, worker)
+                writer(path, report)
                 QImageReader.setAllocationLimit(0)
                 return path.read_bytes(), QImageReader(str(path)).read()
 
@@ -185,7 +183,7 @@ class Filing(QObject):
             QGuiApplication.clipboard().setMimeData(data)
             self.studio.said.emit("Copied.")
 
-        self.lane.start("Copying", plain(encode), done)
+        self.lane.start(Activity.COPYING, reporting(encode), done)
 
     def load_mask(self) -> None:
         document = self.document
@@ -196,11 +194,11 @@ class Filing(QObject):
             return mask
 
         for path in dialogs.choose_sources(self.window, "Load a Mask")[:1]:
-            self.lane.start("Opening", plain(lambda _: read(path)), lambda mask: document.paint(document.box, mask))  # noqa: B023
+            self.lane.start(Activity.OPENING, plain(read, path), partial(document.paint, document.box))
 
     def save_mask(self) -> None:
         if target := dialogs.choose_target(self.window, "Save the Mask", self.suggestion("mask", ".png")):
             pixels = self.document.mask * np.uint8(255)
             self.lane.start(
-                "Saving", plain(lambda _: write(target, pixels)), lambda _: self.studio.said.emit("Saved the mask.")
+                Activity.SAVING, plain(write, target, pixels), lambda _: self.studio.said.emit("Saved the mask.")
             )

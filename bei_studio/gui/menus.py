@@ -114,7 +114,7 @@ class Menus:
     def _task(self, menu: QMenu) -> None:
         sidebar = self.window.sidebar
         for number, (task, title) in enumerate(zip(TASKS, TITLES, strict=True), 1):
-            self._add(menu, f"&{title}", partial(self.studio.set, task=task), f"Alt+{number}")
+            self._add(menu, f"&{title}", partial(self.studio.choose, task=task), f"Alt+{number}")
         menu.addSeparator()
         self._add(menu, "Do &It", lambda: sidebar.page.go.click(), "Ctrl+Return")
         self._add(menu, "&Cancel", self.studio.cancel, "Esc", always=True)
@@ -125,7 +125,7 @@ class Menus:
         self._add(tools, "Larger Brush", partial(sidebar.repair.resize_brush, 1), "]")
 
     def _take_up(self, tool: Tool) -> None:
-        self.studio.set(task="inpaint")
+        self.studio.choose(task="inpaint")
         self.window.sidebar.repair.choose(tool)
         self.window.canvas.setFocus()
 
@@ -151,7 +151,11 @@ class Menus:
 
     def refresh(self) -> None:
         document, can_edit = self.studio.document, self.studio.can_edit
-        special = {self.save: can_edit, self.copy: can_edit, self.split: document.is_open and not self.studio.is_paused}
+        special = {
+            self.save: can_edit,
+            self.copy: can_edit,
+            self.split: document.is_open and not self.studio.is_comparing,
+        }
         special |= {self.undo: can_edit and bool(document.done), self.redo: can_edit and bool(document.undone)}
         for action in self.need_a_picture:
             action.setEnabled(special.get(action, document.is_open))

@@ -1,7 +1,6 @@
 """The batch queue: many pictures, enlarged with the window's settings."""
 
 import html
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,14 +16,25 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bei_studio.batch import State, Update, run_batch, tally
+from bei_studio.batch import Progress, State, Update, run_batch
 from bei_studio.files.formats import WRITABLE
 from bei_studio.gui import dialogs
-from bei_studio.gui.controls import button, column, configured, described, label, number_box, progress_bar, row, switch
+from bei_studio.gui.controls import (
+    STEPS,
+    button,
+    column,
+    configured,
+    described,
+    label,
+    number_box,
+    progress_bar,
+    row,
+    switch,
+)
 from bei_studio.gui.document import Document
 from bei_studio.gui.filing import local_paths
 from bei_studio.gui.status import time_left
-from bei_studio.gui.worker import Lane, plain
+from bei_studio.gui.worker import Activity, Lane, plain
 from bei_studio.jobs import Job
 from bei_studio.planning import Item, plan
 from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE
@@ -38,8 +48,7 @@ class Queue(QDialog):
         configured(self, windowTitle="Enlarge Many Pictures", acceptDrops=True)
         self.document, self.lane = document, Lane(self)
         self.inputs: list[Path] = []
-        self.items: list[Item] = []
-        self.updates: dict[int, Update] = {}
+        self.progress = Progress(0)
         self.table = configured(
             QTreeWidget(),
             rootIsDecorated=False,
@@ -102,7 +111,7 @@ class Queue(QDialog):
 
     @property
     def is_running(self) -> bool:
-        return self.lane.busy and self.lane.title == "Enlarging"
+        return self.lane.activity is Activity.ENLARGING
 
     def _add_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Add a Folder"):
@@ -122,11 +131,11 @@ class Queue(QDialog):
         inputs, output, suffix = list(self.inputs), Path(self.output.text()).expanduser(), self.format.currentData()
         self.output.setModified(False)
         self.lane.start(
-            "Looking", plain(lambda _: plan(inputs, output, suffix)), self._start if then_start else self._show
+            Activity.PLANNING, plain(plan, inputs, output, suffix), self._start if then_start else self._show
         )
 
     def _show(self, items: list[Item]) -> None:
-        self.items, self.updates = items, {}
+        self.progress = Progress(len(items))
         self.table.clear()
         rows = [
             [item.source.name, "waiting", item.target.name] if item.target else [item.source.name, State.SKIPPED]
@@ -148,14 +157,14 @@ class Queue(QDialog):
         job = Job(replace(self.document.recipe, scale=self.scale.value(), size=None, dpi=None))
         overwrite = self.overwrite.isChecked()
         self.lane.start(
-            "Enlarging",
+            Activity.ENLARGING,
             lambda _: run_batch(job, items, overwrite=overwrite),
             on_step=self._update,
             on_stop=self._stopped,
         )
 
     def _update(self, update: Update) -> None:
-        self.updates[update.index] = update
+        self.progress.take(update)
         line = self.table.topLevelItem(update.index)
         assert line is not None
         line.setText(STATE, f"{update.share:.0%}" if update.state is State.WORKING else update.state)
@@ -167,21 +176,20 @@ class Queue(QDialog):
         self._refresh()
 
     def _stopped(self) -> None:
-        for index in [index for index, update in self.updates.items() if update.state is State.WORKING]:
-            del self.updates[index]
+        for index in self.progress.working:
             if line := self.table.topLevelItem(index):
                 line.setText(STATE, "waiting")
+        self.progress.working.clear()
 
     def _refresh(self) -> None:
-        counts = Counter(update.state for update in self.updates.values())
-        idle = counts[State.KEPT] + counts[State.SKIPPED]
-        share = (sum(update.share for update in self.updates.values()) - idle) / max(len(self.items) - idle, 1)
-        text = tally(counts)
-        waiting = f"{len(self.items)} files" if self.items else "Add or drop pictures and folders."
-        self.summary.setText((text or waiting) + (time_left(self.lane.began, share) if self.is_running else ""))
-        self.bar.setValue(round(1000 * share))
-        self.go.setText("Stop" if self.is_running else "Resume" if 0 < len(self.updates) < len(self.items) else "Start")
-        self.go.setEnabled(bool(self.items))
+        progress = self.progress
+        waiting = f"{progress.total} files" if progress.total else "Add or drop pictures and folders."
+        remaining = time_left(self.lane.began, progress.share) if self.is_running else ""
+        self.summary.setText((str(progress) or waiting) + remaining)
+        self.bar.setValue(round(STEPS * progress.share))
+        is_part_done = 0 < progress.ends.total() < progress.total
+        self.go.setText("Stop" if self.is_running else "Resume" if is_part_done else "Start")
+        self.go.setEnabled(bool(progress.total))
         self.settings.setEnabled(not self.is_running)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -47,6 +47,7 @@ class Shot:
     maps: overlays.EdgeMaps | overlays.Doubt | None = None
     opacity: float = 1.0
     progress: int = 0  # counts the scene's improvements
+    is_draft: bool = False  # of an edit under way, which needs the cores more than a fine frame does
 
 
 @dataclass(frozen=True)
@@ -173,6 +174,9 @@ class Renderer(QThread):
             assert self._wanted
             shot, view, moving = self._wanted
             try:
+                if shot.is_draft:
+                    self.drawn.emit(draw(shot, view, quick=True))
+                    continue
                 if moving and (seconds > QUICK_SECONDS or view.size[0] * view.size[1] > 2 * QUICK_PIXELS):
                     self.drawn.emit(draw(shot, view, quick=True))
                     if self._woken.wait(REST_SECONDS):

@@ -59,7 +59,7 @@ class Sidebar(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedWidth(22 * self.fontMetrics().height())
-        self.tabs.currentChanged.connect(lambda index: studio.set(task=TASKS[index]))
+        self.tabs.currentChanged.connect(lambda index: studio.choose(task=TASKS[index]))
 
     @property
     def page(self) -> UpscalePage | RepairPage | DemosaicPage:

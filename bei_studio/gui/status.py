@@ -40,8 +40,8 @@ class StatusBar(QStatusBar):
         lane = next((lane for lane in reversed(self.studio.lanes) if lane.busy), None)
         for widget in (self.activity, self.bar, self.cancel):
             widget.setVisible(lane is not None)
-        if lane:
-            self.activity.setText(lane.title + time_left(lane.began, lane.share))
+        if lane and lane.activity:
+            self.activity.setText(lane.activity + time_left(lane.began, lane.share))
             self.bar.setValue(round(1000 * lane.share))
         self.zoom.setText(f"{self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
 

@@ -1,6 +1,7 @@
 """The three tasks' pages. Each has one button that does it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
@@ -10,8 +11,7 @@ from bei_studio.gui.brush import Tool, grown
 from bei_studio.gui.controls import Choice, Dial, button, column, configured, label, row, switch
 from bei_studio.gui.filing import Filing
 from bei_studio.gui.studio import Studio
-from bei_studio.gui.work import own_mosaic
-from bei_studio.scene.bayer import likely_patterns
+from bei_studio.scene.bayer import likely_patterns, own_mosaic
 from bei_studio.scene.choices import PATTERNS
 
 MOST_BRUSH = 1000
@@ -46,7 +46,7 @@ class RepairPage(QWidget):
     def __init__(self, studio: Studio, filing: Filing) -> None:
         super().__init__()
         self.studio, self.tool = studio, Tool.BRUSH
-        self.go = button("Repair", "Fill in what is painted over", studio.repair, primary=True)
+        self.go = button("Repair", "Fill in what is painted over", studio.editor.repair, primary=True)
         tips = ("Paint over damage (B)", "Unpaint (E)", "Draw around damage (L)", "Drag over damage (R)")
         self.tools = Choice(dict(zip(Tool, tips, strict=True)))
         self.brush = Dial(
@@ -72,7 +72,7 @@ class RepairPage(QWidget):
         self.setLayout(column(self.go, hint, self.tools, self.brush, row(self.each_stroke, None, self.mask_button)))
         self.tools.chosen.connect(self.choose)
         self.brush.moved.connect(self.tool_changed)
-        self.each_stroke.toggled.connect(lambda on: studio.set(repairs_each_stroke=on))
+        self.each_stroke.toggled.connect(partial(setattr, studio.editor, "repairs_each_stroke"))
         self.tools.show_choice(self.tool)
         self.brush.show_value(12)
 
@@ -94,29 +94,36 @@ class DemosaicPage(QWidget):
         super().__init__()
         self.studio, self.advice = studio, ""
         self.go = button(
-            "Demosaic", "Recover full colour from a Bayer mosaic", lambda: studio.demosaic(studio.pattern), primary=True
+            "Demosaic",
+            "Recover full colour from a Bayer mosaic",
+            lambda: studio.editor.demosaic(studio.editor.pattern),
+            primary=True,
         )
         self.patterns = Choice(dict.fromkeys(PATTERNS, "The colours of the top-left four pixels, in reading order"))
         self.hint = label(faint=True, wraps=True)
         self.setLayout(column(self.go, self.patterns, self.hint))
-        self.patterns.chosen.connect(studio.demosaic)
+        self.patterns.chosen.connect(studio.editor.demosaic)
         studio.document.opened.connect(lambda: setattr(self, "advice", ""))
 
     def _advise(self) -> None:
-        original = self.studio.document.original
-        if original.sensor:
-            self.advice = f"The camera says {original.sensor.pattern}."
-        elif (mosaic := own_mosaic(original)) is None:
+        source = self.studio.document.mosaic_source
+        if source.sensor:
+            self.advice = f"The camera says {source.sensor.pattern}."
+        elif (mosaic := own_mosaic(source.pixels)) is None:
             self.advice = "This picture has its colours already, so it is put through a simulated filter first."
         elif min(mosaic.shape) < 2:
             self.advice = "The picture is too small to be a mosaic."
         else:
-            self.studio.pattern, other = likely_patterns(mosaic)
-            self.advice = f"The greens suggest {self.studio.pattern}. If red and blue are swapped, choose {other}."
+            self.studio.editor.pattern, other = likely_patterns(mosaic)
+            self.advice = (
+                f"The greens suggest {self.studio.editor.pattern}. If red and blue are swapped, choose {other}."
+            )
 
     def refresh(self) -> None:
         studio = self.studio
         if not self.advice and studio.task == "demosaic":
             self._advise()
-        self.patterns.show_choice(studio.pattern)
-        self.hint.setText(self.advice + ("" if studio.score is None else f" It scores {studio.score:.2f} dB PSNR."))
+        self.patterns.show_choice(studio.editor.pattern)
+        self.hint.setText(
+            self.advice + ("" if studio.editor.score is None else f" It scores {studio.editor.score:.2f} dB PSNR.")
+        )

@@ -49,12 +49,17 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         studio = self.studio
-        for signal in (studio.changed, studio.filing.changed, studio.editing.changed, self.sidebar.repair.tool_changed):
+        for signal in (
+            studio.changed,
+            studio.filing.changed,
+            studio.editor.lane.changed,
+            self.sidebar.repair.tool_changed,
+        ):
             signal.connect(self.refresh)
         studio.failed.connect(self.show_error)
         self.document.opened.connect(self._opened)
         self.canvas.renderer.failed.connect(studio.failed)
-        self.canvas.stroked.connect(studio.apply)
+        self.canvas.stroked.connect(studio.editor.apply)
         self.canvas.hovered.connect(self.status.show_pixel)
         self.comparison.adopted.connect(lambda: self.menus.compare.setChecked(False))
         self.filing.batch_wanted.connect(self.show_queue)
@@ -71,13 +76,13 @@ class Window(QMainWindow):
     def _remember(self) -> None:
         recipe = self.document.recipe
         values = {"geometry": self.saveGeometry(), "prior": recipe.prior, "strip": recipe.strip}
-        for name, value in (values | {"repair_each_stroke": self.studio.repairs_each_stroke}).items():
+        for name, value in (values | {"repair_each_stroke": self.studio.editor.repairs_each_stroke}).items():
             QSettings().setValue(name, value)
 
     @property
     def viewport(self) -> Viewport:
         """Of what is on screen."""
-        return self.comparison.viewport if self.studio.is_paused else self.studio.viewport
+        return self.comparison.viewport if self.studio.is_comparing else self.studio.viewport
 
     def show_error(self, error: BaseException) -> None:
         dialogs.show_error(self, error)
@@ -89,7 +94,7 @@ class Window(QMainWindow):
     def refresh(self) -> None:
         studio, document, repair = self.studio, self.document, self.sidebar.repair
         self.pages.setCurrentWidget(
-            self.comparison if studio.is_paused else self.canvas if document.is_open else self.welcome
+            self.comparison if studio.is_comparing else self.canvas if document.is_open else self.welcome
         )
         self.sidebar.setVisible(document.is_open)
         # In a title, Qt takes [*] for the mark of unsaved work unless it is doubled.
@@ -98,7 +103,7 @@ class Window(QMainWindow):
         )
         self.setWindowModified(document.has_unsaved_result)
         self.menus.refresh()
-        if studio.is_paused:
+        if studio.is_comparing:
             self.comparison.refresh()
         elif document.is_open:
             self.canvas.show_shot(studio.shot())
@@ -113,7 +118,7 @@ class Window(QMainWindow):
         if on and self.studio.task == "upscale" and self.document.camera.copies:
             self.studio.upscale()
             self.studio.inferring.cancel()
-        self.studio.set(is_paused=on)
+        self.studio.choose(is_comparing=on)
         if on:
             self.comparison.enter()
 
@@ -123,7 +128,7 @@ class Window(QMainWindow):
 
     def _show_before(self, whole: bool) -> None:
         self.canvas.shows_before = whole
-        self.studio.set(wants_before=whole or self.canvas.split is not None)
+        self.studio.choose(wants_before=whole or self.canvas.split is not None)
         self.canvas.update()
 
     def show_queue(self, paths: Sequence[Path] = ()) -> None:

@@ -3,90 +3,114 @@
 import time
 from collections.abc import Generator
 from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
 from numpy import ndarray
 
+from bei_studio.files.developing import developing
 from bei_studio.files.picture import Picture
 from bei_studio.gui.overlays import Doubt, EdgeMaps
 from bei_studio.gui.viewport import Viewport
-from bei_studio.gui.worker import Worker
+from bei_studio.gui.worker import Pace, Worker
 from bei_studio.posterior import sample
 from bei_studio.priors import prior_named
 from bei_studio.priors.filling import fill
 from bei_studio.recipe import Recipe
 from bei_studio.saving import observation_for
-from bei_studio.scene.bayer import as_mosaic, mosaic_of, observe_mosaic
+from bei_studio.scene.bayer import mosaic_of, own_mosaic
 from bei_studio.scene.boxes import Box
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import bounds, extent
+from bei_studio.scene.pixels import bounds, extent, places
 from bei_studio.scene.scene import Scene
 from bei_studio.scores import psnr
 
-PREVIEW_SECONDS = 0.08  # between previews; drawing every one would slow the inference
+PREVIEW_SECONDS, DRAFT_SECONDS = 0.08, 0.25  # between pictures of work under way; drawing all would slow it
 DOUBT_SIDE, DOUBT_FINENESS = 128, 4
 
 
-def inference(
-    worker: Worker, scene: Scene, visible: Box, maps: EdgeMaps | None, on_screen: Box, viewport: Viewport, ahead: bool
+class Repair(NamedTuple):
+    box: Box
+    hole: ndarray
+    values: ndarray  # of the pixels in the hole, in reading order
+
+
+class Demosaiced(NamedTuple):
+    picture: Picture
+    spare: ndarray  # the same pixels once more
+    score: float | None
+
+
+def inferring(
+    scene: Scene, needed: Box, on_screen: Box, maps: EdgeMaps | None, ahead: Viewport | None, worker: Worker
 ) -> Generator[None, None, None]:
-    """What is in view first; then, if `ahead`, what lies around it. Yields whenever there is more to show."""
-    first = max(visible.area / scene.observation.box.area, 0.1) if ahead else 1
-    due = 0.0
-    for steps in (scene.refine(visible), *([maps.measure(on_screen)] if maps else [])):
+    """What is in view first; then, given a view to work `ahead` of, what lies around it. A yield is a preview."""
+    first = max(needed.area / scene.observation.box.area, 0.1) if ahead else 1
+    previews = Pace(PREVIEW_SECONDS)
+    for steps in (scene.refine(needed), *([maps.measure(on_screen)] if maps else [])):
         for share in steps:
             worker.report(first * share)
-            if time.monotonic() > due or share == 1:
-                due = time.monotonic() + PREVIEW_SECONDS
+            if previews.is_due() or share == 1:
                 yield
-    for share in scene.fill_cache(on_screen) if ahead else ():
+    if not ahead:
+        return
+    for share in scene.fill_cache(on_screen):
         worker.report(first + (1 - first) * share)
-        while viewport.is_moving:  # nobody is waiting for these tiles, so the slider gets the cores
+        while ahead.is_moving:  # nobody is waiting for these tiles, so the slider gets the cores
             time.sleep(0.03)
 
 
-def repair(
-    worker: Worker, pixels: ndarray, mask: ndarray, recipe: Recipe, visible: Box
-) -> Generator[tuple[Box, ndarray], None, tuple[Box, ndarray, ndarray]]:
-    """Yields boxes with their new pixels, and returns the arguments of `Document.repair`."""
-    damaged = extent(mask)
+def repairing(
+    pixels: ndarray, mask: ndarray, recipe: Recipe, visible: Box, worker: Worker
+) -> Generator[ndarray, None, Repair]:
+    """Yields drafts of the whole picture, unless it is done before anyone would miss them."""
+    whole, damaged = bounds(mask), extent(mask)
     # A wide hole takes its texture from further away than it is wide.
-    box = bounds(mask) if recipe.wrap else damaged.grown(128 + 2 * min(damaged.size)).aligned(16).clipped(bounds(mask))
-    out, hole = pixels[box.slices].copy(), mask[box.slices].copy()
+    box = whole if recipe.wrap else damaged.grown(128 + 2 * min(damaged.size)).aligned(16).clipped(whole)
+    out = pixels[box.slices].copy()
+    hole = mask[box.slices].copy()
     observation = observation_for(pixels[box.slices], recipe, hole)
     model = prior_named(recipe.prior).model_for(observation, recipe.settings)
-    for part, share in fill(observation, model, out, visible.within(box)):
+    draft = out if box == whole else None
+    drafts = Pace(DRAFT_SECONDS, patience=DRAFT_SECONDS)
+    for _, share in fill(observation, model, out, visible.within(box)):
         worker.report(share)
-        yield part.moved(box.left, box.top), out[part.slices]
+        if share < 1 and drafts.is_due():
+            draft = pixels.copy() if draft is None else draft
+            if draft is not out:
+                draft[box.slices] = out
+            yield draft
     inner = damaged.within(box).slices
-    return damaged, hole[inner], out[inner][np.divmod(np.flatnonzero(hole[inner]), damaged.size[0])]
-
-
-def own_mosaic(picture: Picture) -> ndarray | None:
-    """The picture as one sample a pixel, unless it is in full colour."""
-    try:
-        return as_mosaic(picture.pixels)
-    except ValueError:
-        return None
+    return Repair(damaged, hole[inner], out[inner][places(hole[inner])])
 
 
 def demosaicing(
-    worker: Worker, source: Picture, pattern: str, recipe: Recipe, visible: Box
-) -> Generator[ndarray, None, tuple[Picture, float | None]]:
-    """Yields the one array that it fills: roughly first, then properly. A colour picture is filtered, and scored."""
-    mosaic = own_mosaic(source)
-    observation = observe_mosaic(mosaic_of(source.pixels, pattern) if mosaic is None else mosaic, pattern)
-    shown, out = np.zeros(observation.pixels.shape, source.pixels.dtype), np.array(observation.pixels, order="C")
-    for prior, settings in (("bilinear", {}), (recipe.prior, recipe.settings)):
-        for box, share in fill(observation, prior_named(prior).model_for(observation, settings), out, visible):
-            part = out[box.slices].copy()
-            if source.sensor:
-                source.sensor.develop(part)
-            shown[box.slices] = part
-            worker.report(share * (prior != "bilinear"))
+    source: Picture, pattern: str, recipe: Recipe, visible: Box, worker: Worker
+) -> Generator[ndarray, None, Demosaiced]:
+    """Yields drafts: rough ones first, then proper. A colour picture is filtered, and scored.
+
+    Of further frames, those that are mosaics are demosaicked too.
+    """
+    own = own_mosaic(source.pixels)
+    mosaic = mosaic_of(source.pixels, pattern) if own is None else own
+    drafts = Pace(DRAFT_SECONDS, patience=PREVIEW_SECONDS)
+    for shown, *_ in developing(mosaic, pattern, source.sensor, "bilinear", {}, visible):
+        worker.report(0)
+        if drafts.is_due():
             yield shown
-    score = psnr(shown, source.pixels[..., :3]) if mosaic is None else None
-    return replace(source, pixels=shown, sensor=None, more=()), score
+    count = len(source.frames)
+    for pixels, box, share in developing(mosaic, pattern, source.sensor, recipe.prior, recipe.settings, visible):
+        shown[box.slices] = pixels[box.slices]
+        worker.report(share / count)
+        if drafts.is_due():
+            yield shown
+    more = list(source.more)
+    for index, frame in enumerate(source.more):
+        if (samples := own_mosaic(frame.pixels)) is not None:
+            for filled, _, share in developing(samples, pattern, None, recipe.prior, recipe.settings):
+                worker.report((1 + index + share) / count)
+                more[index] = replace(frame, pixels=filled)
+    score = psnr(shown, source.pixels[..., :3]) if own is None else None
+    return Demosaiced(replace(source, pixels=shown, sensor=None, more=tuple(more)), pixels, score)
 
 
 def doubt(observation: Observation, visible: Box, recipe: Recipe) -> Doubt:

@@ -3,11 +3,45 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
+from enum import StrEnum
 from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+Report = Callable[[float], None]
 Work = Callable[["Worker"], Generator[Any, None, Any]]
+
+
+class Activity(StrEnum):
+    """What a lane is doing, in the status bar's words."""
+
+    WARMING_UP = "Warming up"
+    OPENING = "Opening"
+    SAVING = "Saving"
+    COPYING = "Copying"
+    EXPORTING = "Exporting"
+    INFERRING = "Finding edges"
+    SAMPLING = "Drawing samples"
+    REPAIRING = "Repairing"
+    DEMOSAICING = "Demosaicing"
+    COMPARING = "Comparing"
+    SCORING = "Scoring"
+    PLANNING = "Looking"
+    ENLARGING = "Enlarging"
+
+
+class Pace:
+    """Lets something happen once in `seconds` at most, and not before `patience` has passed."""
+
+    def __init__(self, seconds: float, patience: float = 0) -> None:
+        self.seconds = seconds
+        self._due = time.monotonic() + patience
+
+    def is_due(self) -> bool:
+        if time.monotonic() < self._due:
+            return False
+        self._due = time.monotonic() + self.seconds
+        return True
 
 
 class Cancelled(Exception):
@@ -20,7 +54,8 @@ class Worker(QThread):
 
     def __init__(self, work: Work, parent: QObject) -> None:
         super().__init__(parent)
-        self.work, self.cancelled, self._report_due = work, False, 0.0
+        self.work, self.cancelled = work, False
+        self._reports = Pace(0.04)  # an encoder may call thousands of times a second
         self.result: Any = None
         self.error: BaseException | None = None
 
@@ -28,8 +63,7 @@ class Worker(QThread):
         """For work that takes a callback where it might have yielded."""
         if self.cancelled:
             raise Cancelled
-        if time.monotonic() > self._report_due:  # an encoder may call thousands of times a second
-            self._report_due = time.monotonic() + 0.04
+        if self._reports.is_due():
             self.progressed.emit(self, share)
 
     def run(self) -> None:
@@ -43,12 +77,17 @@ class Worker(QThread):
             self.error = error
 
 
-def plain(function: Callable[[Worker], Any]) -> Work:
-    """Work that has nothing to show before its end."""
+def plain(function: Callable[..., Any], *arguments: object) -> Work:
+    """Work that is one call."""
+    return reporting(lambda _: function(*arguments))
+
+
+def reporting(function: Callable[[Report], Any]) -> Work:
+    """Work that has nothing to show before its end, but says how far it is."""
 
     def work(worker: Worker) -> Generator[None, None, Any]:
         yield from ()
-        return function(worker)
+        return function(worker.report)
 
     return work
 
@@ -66,7 +105,8 @@ class Lane(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.worker: Worker | None = None
-        self.title, self.share, self.began = "", 0.0, 0.0
+        self.activity: Activity | None = None
+        self.share = self.began = 0.0
 
     @property
     def busy(self) -> bool:
@@ -74,7 +114,7 @@ class Lane(QObject):
 
     def start(
         self,
-        title: str,
+        activity: Activity,
         work: Work,
         on_done: Callable[[Any], object] = ignore,
         on_step: Callable[[Any], object] = ignore,
@@ -82,8 +122,8 @@ class Lane(QObject):
     ) -> None:
         """The callbacks run on the window's thread. `on_stop` is for work that failed or was cancelled."""
         self.cancel()
-        self.title, self.share, self._on_done, self._on_step, self._on_stop = title, 0.0, on_done, on_step, on_stop
-        self.began = time.monotonic()
+        self.activity, self.share, self.began = activity, 0.0, time.monotonic()
+        self._on_done, self._on_step, self._on_stop = on_done, on_step, on_stop
         worker = self.worker = Worker(work, self)
         worker.stepped.connect(self._step)
         worker.progressed.connect(self._progress)
@@ -93,7 +133,8 @@ class Lane(QObject):
 
     def cancel(self) -> None:
         if self.worker:
-            self.worker.cancelled, self.worker = True, None
+            self.worker.cancelled = True
+            self.worker = self.activity = None
             self._on_stop()
             self.changed.emit()
 
@@ -118,7 +159,7 @@ class Lane(QObject):
         worker.deleteLater()
         if worker is not self.worker:
             return
-        self.worker = None
+        self.worker = self.activity = None
         if worker.error:
             self._on_stop()
             self.failed.emit(worker.error)

@@ -71,8 +71,7 @@ def fill_box(observation: Observation, model: FillingModel, out: ndarray, box: B
         planes[colours:] = model.fill(planes[colours:], known[colours:]).clip(0, 1)
     planes[:colours] = model.fill(planes[:colours], known[:colours]).clip(*observation.limits)
     filled = converted(planes[:, *box.within(window).slices], out.dtype)
-    for channel, (plane, hole) in enumerate(
-        zip(filled, np.broadcast_to(np.moveaxis(missing[box.slices], 2, 0), filled.shape), strict=True)
-    ):
+    holes = np.broadcast_to(np.moveaxis(missing[box.slices], 2, 0), filled.shape)
+    for channel, (plane, hole) in enumerate(zip(filled, holes, strict=True)):
         np.copyto(out[*box.slices, channel], plane, where=hole)
     return box

@@ -36,11 +36,18 @@ def as_mosaic(image: ArrayLike) -> ndarray:
     for part in (pixels[::31], pixels):  # a few rows refute most pictures at once
         red, green, blue = np.moveaxis(part[..., :3], 2, 0)
         mosaic = np.maximum(np.maximum(red, green), blue)
-        if not ((red == green).all() and (red == blue).all()) and np.count_nonzero(part[..., :3]) > np.count_nonzero(
-            mosaic
-        ):
+        is_grey = (red == green).all() and (red == blue).all()
+        if not is_grey and np.count_nonzero(part[..., :3]) > np.count_nonzero(mosaic):
             raise ValueError("This is a full-colour picture, not a Bayer mosaic with one sample a pixel.")
     return mosaic
+
+
+def own_mosaic(pixels: ndarray) -> ndarray | None:
+    """The picture as one sample a pixel, unless it is in full colour."""
+    try:
+        return as_mosaic(pixels)
+    except ValueError:
+        return None
 
 
 def observe_mosaic(image: ArrayLike, pattern: str) -> Observation:
@@ -49,7 +56,8 @@ def observe_mosaic(image: ArrayLike, pattern: str) -> Observation:
         raise ValueError(
             f"A mosaic needs at least 2×2 pixels to hold every colour, not {mosaic.shape[1]}×{len(mosaic)}."
         )
-    missing = ~sampled_channels(pattern, *mosaic.shape)
+    missing = sampled_channels(pattern, *mosaic.shape)
+    np.invert(missing, out=missing)
     return Observation(np.broadcast_to(mosaic[..., None], missing.shape), missing)
 
 

@@ -9,6 +9,8 @@ import numba
 import numpy as np
 from numpy import float32
 
+from bei_studio.scene.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -44,7 +46,9 @@ np.empty(30 << 20, np.uint8)
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result on disk. Kernels are serial: `in_parallel` spreads them."""
-    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+    compiled = numba.njit(**OPTIONS)(function)
+    compiled._cache = KernelCache(function)
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

@@ -67,6 +67,11 @@ def extent(mask: ndarray) -> Box:
     return Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
 
 
+def places(mask: ndarray) -> tuple[ndarray, ndarray]:
+    """`np.nonzero` of an (H, W) mask, several times as fast."""
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])
+
+
 @inlined
 def grain_at(x: int, y: int) -> float32:
     """Nearly standard normal, and a function of the place alone, so that a region equals the crop of the whole."""

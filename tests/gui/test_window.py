@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from drawn import psnr, shapes
+from drawn import psnr, shapes, write_dng
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QWheelEvent
@@ -240,7 +240,7 @@ def test_choosing_a_pattern_demosaics_at_once(user, photo_file, photo):
     assert psnr(user.document.picture.pixels, photo) > 38
     user.opens(photo_file)
     user.clicks(page.go)
-    assert user.studio.score > 38 and "dB" in page.hint.text()
+    assert user.studio.editor.score > 38 and "dB" in page.hint.text()
 
 
 @pytest.mark.parametrize("task", [0, 1, 2])
@@ -255,7 +255,7 @@ def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
     user.clicks(view.score)
     assert (
         all("dB" in pane.note.text() for pane in view.panes)
-        and view.panes[3].result.scores.psnr > view.panes[0].result.scores.psnr
+        and view.panes[3].scored.result.scores.psnr > view.panes[0].scored.result.scores.psnr
     )
     user.clicks(view.errors, QPoint(6, view.errors.height() // 2))
     user.chooses(photo_file.with_name("sheet.png"))
@@ -289,6 +289,32 @@ def test_frames_are_dropped_only_after_asking(user, tmp_path):
     user.answers(None)
     user.saves(tmp_path / "b.jpg")
     assert "2 frames" in user.questions[0] and not (tmp_path / "b.jpg").exists()
+
+
+def test_every_page_of_a_stack_of_mosaics_is_demosaicked(user, tmp_path):
+    mosaics = [mosaic_of(shapes(40, 50, seed), "RGGB") for seed in range(3)]
+    bei.write(tmp_path / "a.tif", bei.Picture(mosaics[0], more=tuple(map(bei.Picture, mosaics[1:]))))
+    user.opens(tmp_path / "a.tif")
+    user.chooses_task(2)
+    user.clicks(user.sidebar.demosaic.patterns.buttons["RGGB"])
+    user.saves(tmp_path / "b.tif")
+    for frame, mosaic in zip(bei.read(tmp_path / "b.tif").frames, mosaics, strict=True):
+        assert (frame.pixels == bei.demosaic(mosaic)).all()
+
+
+def test_a_raw_opens_developed_and_that_is_no_edit(user, tmp_path):
+    write_dng(tmp_path / "a.dng", 256 + 8 * mosaic_of(shapes(96, 120), "GRBG").astype(np.uint16), [1, 0, 2, 1])
+    user.opens(tmp_path / "a.dng")
+    user.presses(Key.Key_Z, control=True)
+    document, developed = user.document, bei.read(tmp_path / "a.dng").pixels
+    assert (document.picture.pixels == developed).all() and not document.is_modified
+    user.chooses_task(1)
+    user.drags(user.window.canvas, place(user, 10, 20), place(user, 70, 40))
+    user.clicks(user.sidebar.repair.go)
+    assert (document.original.pixels == developed).all() and (document.picture.pixels != developed).any()
+    user.chooses_task(2)
+    user.clicks(user.sidebar.demosaic.patterns.buttons["GRBG"])
+    assert "camera says GRBG" in user.sidebar.demosaic.hint.text() and (document.picture.pixels == developed).all()
 
 
 def test_the_queue_stops_and_resumes(user, tmp_path):
