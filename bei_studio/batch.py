@@ -146,10 +146,12 @@ def run_jobs(job: Job, work: list[tuple[int, Path, Path]], scheduler: str | None
 
     with ExitStack() as stack:
         if scheduler:
-            executor, ahead = cluster_executor(scheduler, stack), 1024
+            executor = cluster_executor(scheduler, stack)
+            ahead = 1024
             work = [(index, source.absolute(), target.absolute()) for index, source, target in work]
         else:
-            executor, ahead = stack.enter_context(ThreadPoolExecutor(AT_ONCE)), AT_ONCE
+            executor = stack.enter_context(ThreadPoolExecutor(AT_ONCE))
+            ahead = AT_ONCE
         calls = ((*call, None if scheduler else reporter(call[0])) for call in work)
         stack.callback(stopping.set)
         running: dict[Future[Update], int] = {}
@@ -158,7 +160,8 @@ def run_jobs(job: Job, work: list[tuple[int, Path, Path]], scheduler: str | None
             if not running:
                 return
             for future in wait(running, TICK, FIRST_COMPLETED).done:
-                index, lost = running.pop(future), future.exception()
+                index = running.pop(future)
+                lost = future.exception()
                 yield failure(index, f"A worker failed: {lost}") if lost else future.result()
             if not scheduler:
                 yield from (Update(index, State.WORKING, shares.get(index, 0)) for index in running.values())

@@ -45,7 +45,8 @@ class Result:
 
 def referenced(observation: Observation, truth: ArrayLike) -> Trial:
     """The trial of reaching a picture that is known to be right."""
-    truth, (width, height) = checked(truth), observation.box.size
+    truth = checked(truth)
+    width, height = observation.box.size
     size = truth.shape[1], truth.shape[0]
     if abs(size[0] / width * height - size[1]) > max(1, size[0] / width):
         raise ValueError(
@@ -71,9 +72,11 @@ def reduced(truth: ndarray, scale: float) -> Trial:
 def scratched(truth: ndarray, seed: int = 0) -> Trial:
     from PIL import Image, ImageDraw
 
-    rng, size = np.random.default_rng(seed), (truth.shape[1], truth.shape[0])
+    rng = np.random.default_rng(seed)
+    size = truth.shape[1], truth.shape[0]
     mask = Image.new("1", size)
-    draw, thickest = ImageDraw.Draw(mask), min(8, max(min(size) // 8, 2))
+    draw = ImageDraw.Draw(mask)
+    thickest = min(8, max(min(size) // 8, 2))
     for _ in range(1 + size[0] * size[1] // 12_000):
         path = rng.random(2) * size + np.cumsum(rng.normal(0, 30, (4, 2)) * np.c_[[0, 1, 1, 1]], 0)
         draw.line(list(path.ravel()), 1, int(rng.integers(1, thickest)))

@@ -82,7 +82,8 @@ def plan(inputs: Sequence[Path], output: Path, suffix: str | None = None) -> lis
 
 def free_name(place: Path, suffix: str, taken: set[str]) -> Path:
     stem = place.stem if place.suffix.lower() == suffix.lower() else f"{place.stem}-{place.suffix[1:]}"
-    target, number = place.with_name(stem + suffix), 1
+    target = place.with_name(stem + suffix)
+    number = 1
     while folded(target) in taken:
         number += 1
         target = place.with_name(f"{stem}-{number}{suffix}")

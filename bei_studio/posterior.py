@@ -43,7 +43,8 @@ def draws(
     if len(planes) % 2 == 0:
         known &= planes[-1] > 0
     colours = colour_channels(len(planes))
-    picture, known = diffuse(planes[:colours], known[:colours]), known[:colours]
+    picture = diffuse(planes[:colours], known[:colours])
+    known = known[:colours]
     camera = Camera.of(
         Observation(picture[0, *box.within(window).slices], None, model.capture_blur), output_size(box.size, scale)
     )

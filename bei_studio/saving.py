@@ -39,7 +39,8 @@ def sheets_for(picture: Picture, recipe: Recipe, inferred: Scene | None = None) 
         scene = inferred or scene_of(
             observation_for(frame.pixels, recipe), recipe.prior, recipe.settings, tile_side=tile_side, cache_bytes=0
         )
-        camera, inferred = camera_for(scene.observation, recipe), None
+        camera = camera_for(scene.observation, recipe)
+        inferred = None
         resolution = (recipe.dpi, recipe.dpi) if recipe.dpi else frame.resolution_at(camera.size)
         sheets.append(Sheet(frame, camera.size, resolution, partial(scene.pieces, camera)))
     return sheets

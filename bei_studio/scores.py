@@ -21,7 +21,8 @@ class Scores(NamedTuple):
 
 def colours(pixels: ndarray) -> ndarray:
     """Colour planes, weighted by alpha if there is any."""
-    planes, count = to_planes(pixels), colour_channels(channels(pixels))
+    planes = to_planes(pixels)
+    count = colour_channels(channels(pixels))
     return planes[:count] * planes[-1] if len(planes) > count else planes
 
 

@@ -40,12 +40,15 @@ def draw_sheet(results: Sequence[Result], truth: ndarray | None, profile: bytes 
     panes = panes if truth is None else [("Reference", "Errors: black is none, white a quarter", truth), *panes]
     height, width = results[0].pixels.shape[:2]
     size = max(13, width // 36)
-    font, columns = ImageFont.load_default(size), 2 if len(panes) == 4 else min(len(panes), 3)
+    font = ImageFont.load_default(size)
+    columns = 2 if len(panes) == 4 else min(len(panes), 3)
     across, down = max(width, LEAST_WIDTH) + GAP, 3 * size + (height + GAP) * (1 if truth is None else 2)
     sheet = Image.new("RGB", (GAP + columns * across, GAP + math.ceil(len(panes) / columns) * down), "white")
     draw = ImageDraw.Draw(sheet)
     for number, (title, details, pixels) in enumerate(panes):
-        x, y, pane = GAP + number % columns * across, GAP + number // columns * down, shown(pixels, profile)
+        x = GAP + number % columns * across
+        y = GAP + number // columns * down
+        pane = shown(pixels, profile)
         draw.text((x, y), title, "black", font)
         draw.text((x, y + 1.3 * size), details, "#555", font)
         sheet.paste(pane, (x, y + 3 * size), pane)

@@ -34,7 +34,8 @@ def report(shares: Iterable[float], on_progress: OnProgress, start: float = 0, e
 
 def completed(observation: Observation, prior: str, settings: Settings, on_progress: OnProgress = None) -> ndarray:
     """A copy of the observation's pixels, with the missing ones filled in."""
-    model, pixels = prior_named(prior).model_for(observation, settings), np.array(observation.pixels, order="C")
+    model = prior_named(prior).model_for(observation, settings)
+    pixels = np.array(observation.pixels, order="C")
     report((share for _, share in fill(observation, model, pixels)), on_progress)
     return pixels
 
@@ -81,9 +82,11 @@ def infer(
     >>> infer(np.zeros((8, 8)), "bei").recapture(2.5).shape
     (20, 20)
     """
-    observation, start = observed(image, missing), 0.0
+    observation = observed(image, missing)
+    start = 0.0
     if observation.missing is not None:
-        start, halved = 0.5, on_progress and (lambda share: on_progress(share / 2))
+        start = 0.5
+        halved = on_progress and (lambda share: on_progress(share / 2))
         observation = replace(observation, pixels=completed(observation, prior, settings, halved), missing=None)
     elif not isinstance(image, Observation):  # the scene outlives the call, and the caller's array may change
         observation = replace(observation, pixels=observation.pixels.copy())

@@ -19,7 +19,8 @@ import bei_studio as bei
 
 class Bench:
     def __init__(self, data: Path) -> None:
-        self.data, self._scratch = data, tempfile.TemporaryDirectory()
+        self.data = data
+        self._scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self._scratch.name)
 
     def __enter__(self) -> Self:
@@ -73,10 +74,8 @@ REPORTER = (
 
 
 def command(*words: object) -> Run:
-    line, began = (
-        [sys.executable, "-S", "-c", REPORTER, sys.executable, "-m", "bei_studio", *map(str, words)],
-        time.perf_counter(),
-    )
+    line = [sys.executable, "-S", "-c", REPORTER, sys.executable, "-m", "bei_studio", *map(str, words)]
+    began = time.perf_counter()
     kilobytes, code = subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()[-2:]
     return Run(time.perf_counter() - began, int(kilobytes) * 1024 / 1e6, int(code))
 

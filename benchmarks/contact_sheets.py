@@ -11,7 +11,9 @@ import bei_studio as bei
 from bei_studio.assets import RESOURCES
 from benchmarks.common import Bench
 
-FOLDER, SIDE, SCALES = Path("build/contact-sheets"), 192, (1.5, 2, 4, 8, 16)
+FOLDER = Path("build/contact-sheets")
+SIDE = 192
+SCALES = 1.5, 2, 4, 8, 16
 
 
 def subjects(bench: Bench) -> dict[str, ndarray]:
@@ -19,7 +21,8 @@ def subjects(bench: Bench) -> dict[str, ndarray]:
         return bei.read(bench.data / name).pixels[y : y + 128, x : x + 128, :3]
 
     sample = bei.read(RESOURCES / "sample.png").pixels
-    face, file = load("files/bmp/hopper.bmp", 0, 0), io.BytesIO()
+    face = load("files/bmp/hopper.bmp", 0, 0)
+    file = io.BytesIO()
     Image.fromarray(face).save(file, "JPEG", quality=25)
     return {
         "face": face,
@@ -51,7 +54,8 @@ def enlargements(bench: Bench) -> None:
 def wide_holes(bench: Bench) -> None:
     """A wide hole in each of several validation pictures, above its fill"""
     y, x = np.mgrid[:384, :384]
-    mask, columns = np.hypot((x - 192) / 45, (y - 220) / 90) < 1, []
+    mask = np.hypot((x - 192) / 45, (y - 220) / 90) < 1
+    columns = []
     for path in sorted((bench.data / "train").glob("*.jpg"))[::40]:
         picture = bei.read(path).pixels[128:, 64:448]
         columns.append(np.vstack([picture // (1 + np.uint8(mask[..., None])), bei.inpaint(picture, mask)]))

@@ -23,7 +23,8 @@ def huge(bench: Bench) -> None:
 
 def batch(bench: Bench) -> None:
     """200 half-megapixel JPEGs at 2×"""
-    folder, whole = bench.folder / "many", bench.photograph(4000, 3000)
+    folder = bench.folder / "many"
+    whole = bench.photograph(4000, 3000)
     folder.mkdir()
     for number in range(200):
         y, x = 160 * (number // 20), 160 * (number % 20)

@@ -58,7 +58,8 @@ def in_window(bench: Bench, source: Path, target: Path, task: str, prior: str, m
 def measure(bench: Bench, size: tuple[int, int], task: str, prior: str, kind: str) -> None:
     source, target, mask_file = (bench.folder / name for name in ("in.png", "out.png", "mask.png"))
     y, x = np.ogrid[: size[1], : size[0]]
-    picture, mask = picture_for(bench, size, task, kind), (x + 2 * y) % max(size[0] // 2, 50) < 8
+    picture = picture_for(bench, size, task, kind)
+    mask = (x + 2 * y) % max(size[0] // 2, 50) < 8
     bei.write(source, picture)
     bei.write(mask_file, np.uint8(mask) * 255)
     second, words = {
@@ -66,14 +67,13 @@ def measure(bench: Bench, size: tuple[int, int], task: str, prior: str, kind: st
         "inpaint": (mask, ["--mask", mask_file]),
         "demosaic": ("RGGB", ["--pattern", "RGGB"]),
     }[task]
-    call, results = partial(getattr(bei, task), prior=prior), []
+    call = partial(getattr(bei, task), prior=prior)
+    results = []
     call(picture[:64, :64], mask[:64, :64] if task == "inpaint" else second)
     api = once(lambda: results.append(call(picture, second)))
     floor = api + once(lambda: bei.read(source)) + once(lambda: bei.write(target, results.pop()))
-    run, windowed = (
-        command(task, source, "-o", target, "--overwrite", "--prior", prior, *words),
-        in_window(bench, source, target, task, prior, mask),
-    )
+    run = command(task, source, "-o", target, "--overwrite", "--prior", prior, *words)
+    windowed = in_window(bench, source, target, task, prior, mask)
     assert not run.code
     faces = f"command {run.seconds:6.2f} s ({run.seconds / floor:5.2f}×, {run.megabytes:4.0f} MB)"
     faces += f"  window {windowed:6.2f} s ({windowed / floor:5.2f}×)"

@@ -27,7 +27,8 @@ GRIDS = {
 
 def blurring() -> LinearOperator:
     """A uniform 3×3 blur, then every second row and column."""
-    capture, half = Capture((SIDE // 2, SIDE // 2), 2, np.ones(3)), SIDE // 2
+    capture = Capture((SIDE // 2, SIDE // 2), 2, np.ones(3))
+    half = SIDE // 2
     return LinearOperator(
         (half**2, SIDE**2),
         lambda z: capture.forward(z.reshape(1, SIDE, SIDE).astype(float32)).ravel(),
@@ -39,7 +40,8 @@ def blurring() -> LinearOperator:
 def compressive() -> LinearOperator:
     """As many random projections: some rows of a cosine transform, after random changes of sign."""
     rng = np.random.default_rng(0)
-    signs, rows = rng.choice(float32([-1, 1]), SIDE**2), rng.permutation(SIDE**2)[: SIDE**2 // 4]
+    signs = rng.choice(float32([-1, 1]), SIDE**2)
+    rows = rng.permutation(SIDE**2)[: SIDE**2 // 4]
 
     def adjoint(y: ndarray) -> ndarray:
         spectrum = np.zeros(SIDE**2, float32)
@@ -68,10 +70,8 @@ def experiments(bench: Bench, plot: Path) -> str:
     rows = {prior: [prior] for prior in GRIDS}
     figure, axes = plt.subplots(1, 2, figsize=(10, 3.4), sharey=True, layout="constrained")
     for make, noise, (prior, grid) in itertools.product((blurring, compressive), NOISES, GRIDS.items()):
-        operator, choices = (
-            make(),
-            [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())],
-        )
+        operator = make()
+        choices = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
         sweep = np.array([error(truth, operator, noise, TRIALS, prior, settings) for settings in choices])
         errors = [error(truth, operator, noise, seed, prior, choices[sweep.argmin()]) for seed in range(TRIALS)]
         rows[prior].append(f"{np.mean(errors):.2f} ± {np.std(errors):.2f}")

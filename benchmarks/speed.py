@@ -39,7 +39,8 @@ def plain_objective(problem: Problem, shape: tuple[int, ...]) -> Callable[[ndarr
         return z - (p[:, :-2, 1:-1] + p[:, 2:, 1:-1] + p[:, 1:-1, :-2] + p[:, 1:-1, 2:]) / 4
 
     def objective(flat: ndarray) -> tuple[float, ndarray]:
-        z, uses_gradients = flat.reshape(shape), isinstance(problem.features, Gradients)
+        z = flat.reshape(shape)
+        uses_gradients = isinstance(problem.features, Gradients)
         residual = z.reshape(count, height, 4, width, 4).mean((2, 4)) - problem.observed
         features = [np.diff(z, axis=a, append=z.take([-1], a)) for a in (1, 2)] if uses_gradients else [neighbours(z)]
         energy = sum((feature**2).mean(0) for feature in features)
@@ -71,10 +72,8 @@ def mrf_solver(bench: Bench) -> None:
     """MRF priors, 256×256 colour to 1024×1024, beside SciPy's CG from the same start to the same objective"""
     picture = bei.upscale(bench.photograph(1024, 1024), 0.25)
     for prior in list(bei.PRIORS)[2:]:
-        ours, model = (
-            best(partial(bei.upscale, picture, 4, prior=prior)),
-            bei.PRIORS[prior].model_for(bei.Observation(picture), {}),
-        )
+        ours = best(partial(bei.upscale, picture, 4, prior=prior))
+        model = bei.PRIORS[prior].model_for(bei.Observation(picture), {})
         problem, start = model.enlargement(to_planes(picture))
         reached = finish(islice(problem.descend(start), STEPS_A_DRAFT * model.drafts))
         theirs = scipy_seconds(problem, start, plain_objective(problem, start.shape)(reached.astype(float))[0])

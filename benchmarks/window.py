@@ -27,7 +27,9 @@ FIRST_PAINT = (
 
 def until(done: Callable[[], object]) -> float:
     """Run the event loop until `done`; returns the longest stall, in seconds."""
-    loop, timer, ticks = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer), [time.perf_counter()]
+    loop = QEventLoop()
+    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    ticks = [time.perf_counter()]
     timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), done() and loop.quit()))
     timer.start()
     loop.exec()
@@ -113,7 +115,9 @@ def enlarging(bench: Bench) -> None:
 
 
 def enlarge(bench: Bench, window: Window, prior: str) -> None:
-    canvas, sizes, path = window.canvas, window.sidebar.sizes, bench.file(6000, 4000)
+    canvas = window.canvas
+    sizes = window.sidebar.sizes
+    path = bench.file(6000, 4000)
     window.document.change(prior=prior)
     opening, open_stall = timed(lambda: window.filing.open_paths([path]), lambda: is_idle(window))
     rest(0.3)

@@ -36,7 +36,9 @@ def try_window() -> None:
     from bei_studio.gui.app import Application
     from bei_studio.gui.window import Window
 
-    _application, window, deadline = Application(), Window(), QDeadlineTimer(120_000)
+    _application = Application()
+    window = Window()
+    deadline = QDeadlineTimer(120_000)
     window.show()
     for button in (window.welcome.sample, window.sidebar.upscale.go):
         button.click()

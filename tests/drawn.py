@@ -43,7 +43,8 @@ def psnr(result, truth):
 
 
 def write_dng(path, mosaic, pattern, orientation=1):
-    side, matrix = int(len(pattern) ** 0.5), [24, -9, -3, -6, 16, 1, 0, -1, 9]
+    side = int(len(pattern) ** 0.5)
+    matrix = [24, -9, -3, -6, 16, 1, 0, -1, 9]
     tags = [
         (274, "H", 1, orientation),
         (33421, "H", 2, (side, side)),

@@ -76,7 +76,8 @@ def test_stripping_keeps_only_the_colours_and_the_resolution(suffix, camera_file
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_every_orientation_opens_upright(suffix, orientation, tmp_path, photo):
-    exif, path = Image.Exif(), tmp_path / f"a{suffix}"
+    exif = Image.Exif()
+    path = tmp_path / f"a{suffix}"
     exif[Tag.Orientation] = orientation
     Image.fromarray(photo).save(path, exif=exif, quality=95, lossless=True) if suffix != ".tif" else Image.fromarray(
         photo
@@ -189,7 +190,8 @@ def test_a_small_file_that_claims_to_be_huge_is_refused(photo_file):
 
 
 def test_limits_are_named_before_the_work(tmp_path, monkeypatch):
-    picture, shares = bei.Picture(np.zeros((10, 1000), np.uint8)), []
+    picture = bei.Picture(np.zeros((10, 1000), np.uint8))
+    shares = []
     with pytest.raises(ValueError, match="16,383 pixels a side; 16,383×163 would fit"):
         bei.export(tmp_path / "a.webp", picture, bei.Recipe(scale=20), shares.append)
     monkeypatch.setattr(limits.shutil, "disk_usage", lambda _: type("Usage", (), {"free": 1000}))
@@ -227,12 +229,11 @@ def test_cancelling_leaves_the_older_file_alone(suffix, when, tmp_path):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_disk_that_fills_in_mid_save_loses_nothing(suffix, tmp_path):
-    resource, target = pytest.importorskip("resource"), tmp_path / f"a{suffix}"
+    resource = pytest.importorskip("resource")
+    target = tmp_path / f"a{suffix}"
     target.write_text("older")
-    noise, limit = (
-        random_picture(np.random.default_rng(0), "u1", 3, 200, 200),
-        resource.getrlimit(resource.RLIMIT_FSIZE),
-    )
+    noise = random_picture(np.random.default_rng(0), "u1", 3, 200, 200)
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
     with pytest.raises(OSError, match="Cannot write"):
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, limit[1]))
         try:
@@ -416,7 +417,8 @@ def test_exif_tags_keep_their_types_and_bytes(order, big, tmp_path, photo, monke
 
 @pytest.mark.parametrize("seed", range(5))
 def test_damaged_exif_never_stops_a_save(seed, camera_file):
-    picture, rng = bei.read(camera_file), np.random.default_rng(seed)
+    picture = bei.read(camera_file)
+    rng = np.random.default_rng(seed)
     for _ in range(20):
         block = np.frombuffer(picture.metadata["exif"], np.uint8).copy()
         block[rng.integers(8, len(block), 6)] = rng.integers(0, 256, 6)

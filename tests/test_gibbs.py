@@ -11,13 +11,18 @@ from bei_studio.priors.gibbs import chain, to_variables
 
 def test_the_samplers_moments_match_numerical_integration():
     """Two facets, so that compatibility counts. The integral is taken over a million draws from the prior."""
-    model, picture = EdgeModel(gamma=0.2, omega=0.15), np.float32([[[0.85, 0.3]]])
-    rng, shape = np.random.default_rng(0), (2, 1_000_000)
-    theta, offset, sigma = rng.uniform(-np.pi, np.pi, shape), rng.uniform(-3, 3, shape), rng.beta(1.6, 1, shape)
+    model = EdgeModel(gamma=0.2, omega=0.15)
+    picture = np.float32([[[0.85, 0.3]]])
+    rng = np.random.default_rng(0)
+    shape = 2, 1_000_000
+    theta = rng.uniform(-np.pi, np.pi, shape)
+    offset = rng.uniform(-3, 3, shape)
+    sigma = rng.beta(1.6, 1, shape)
     plus, minus = rng.random((2, *shape))
     log_weight = 0
     for pixel in (0, 1):
-        shares, dx = np.c_[[6, 1] if pixel == 0 else [1, 6]] / 7, pixel - np.c_[[0, 1]]
+        shares = np.c_[[6, 1] if pixel == 0 else [1, 6]] / 7
+        dx = pixel - np.c_[[0, 1]]
         values = (
             plus + minus + (plus - minus) * erf((dx * np.cos(theta) - offset) / np.sqrt(2 * (sigma**2 + 1 / 9)))
         ) / 2

@@ -24,7 +24,8 @@ def plain_facets(colour, geometry, rows, columns, blur):
         y, x = (np.floor(rows) + j).astype(int), (np.floor(columns) + i).astype(int)
         dy, dx = (rows - y)[:, None], columns - x
         y0, x0 = y.clip(0, colour.shape[2] - 1), x.clip(0, colour.shape[3] - 1)
-        near, (gx, gy, offset) = colour[:, :, y0][..., x0], geometry[:, :, y0][..., x0].swapaxes(0, 1)
+        near = colour[:, :, y0][..., x0]
+        gx, gy, offset = geometry[:, :, y0][..., x0].swapaxes(0, 1)
         z = (gx * (columns - x0) + gy * (rows - y0)[:, None] + offset) / np.sqrt(2 + 2 * blur**2 * (gx**2 + gy**2))
         picture += (1 - abs(dy)) * (1 - abs(dx)) * (near[0] + (near[1:] * erf(z)[:, None]).sum(0))
     return picture
@@ -52,12 +53,14 @@ def test_expected_capture_is_the_spline_blend_of_nine_facets():
 
 def test_a_sweep_fits_the_sides_by_least_squares():
     picture = edge(0.5, 0.4, side=9)[0][None].astype(np.float32)
-    state, target = first_facets(picture), np.pad(picture, ((0, 0), (1, 1), (1, 1)), "edge")
+    state = first_facets(picture)
+    target = np.pad(picture, ((0, 0), (1, 1), (1, 1)), "edge")
     cos, sin, _, sigma = state[:4, 4, 4].copy()
     weights = spline_weights(9)
     edge_fit.fit_facets(state, target, np.zeros_like(target), weights, weights, *np.float32([1 / 3, 0, 1]))
     y, x = np.mgrid[-1:2, -1:2]
-    step, patch = erf((x * cos + y * sin) / np.sqrt(2 * (sigma**2 + 1 / 9))).ravel(), picture[0, 3:6, 3:6].ravel()
+    step = erf((x * cos + y * sin) / np.sqrt(2 * (sigma**2 + 1 / 9))).ravel()
+    patch = picture[0, 3:6, 3:6].ravel()
     covariance = np.cov(step, patch, aweights=np.outer([1, 6, 1], [1, 6, 1]).ravel(), bias=True)
     assert state[5, 4, 4] == pytest.approx(covariance[0, 1] / (covariance[0, 0] + edge_fit.RIDGE), abs=1e-3)
 
@@ -66,7 +69,8 @@ def test_the_target_moves_against_the_residual_or_onto_the_scene():
     rng = np.random.default_rng(0)
     picture, velocity = rng.random((2, 1, 4, 5), np.float32)
     target, misfit = rng.random((2, 1, 6, 7), np.float32)
-    known, (t, gap) = rng.random((1, 4, 5)) < 0.7, (a[:, 1:-1, 1:-1].copy() for a in (target, misfit))
+    known = rng.random((1, 4, 5)) < 0.7
+    t, gap = (a[:, 1:-1, 1:-1].copy() for a in (target, misfit))
     speed = edge_fit.MOMENTUM * velocity + edge_fit.RATE * (picture - (t - gap) - gap / 9)
     edge_fit.move_target(picture, known, target, velocity, misfit, np.float32(1 / 9))
     np.testing.assert_allclose(target[:, 1:-1, 1:-1], np.where(known, t + speed, t - gap), atol=1e-6)
@@ -75,7 +79,8 @@ def test_the_target_moves_against_the_residual_or_onto_the_scene():
 @pytest.mark.parametrize("side", [15, 100])
 def test_resampling_is_lanczos(side):
     plane = np.random.default_rng(0).random((40, 40), np.float32)
-    places, stretch = (np.arange(side) + 0.5) * 40 / side - 0.5, max(40 / side, 1)
+    places = (np.arange(side) + 0.5) * 40 / side - 0.5
+    stretch = max(40 / side, 1)
     theirs = np.asarray(Image.fromarray(plane).resize((side, side), Image.LANCZOS))
     inner = np.s_[side // 4 : -side // 4, side // 4 : -side // 4]  # the two treat the rim differently
     np.testing.assert_allclose(
@@ -85,10 +90,8 @@ def test_resampling_is_lanczos(side):
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_interleaving_clips_and_rounds(channels):
-    planes, out = (
-        np.random.default_rng(0).uniform(-0.2, 1.2, (channels, 3, 5)).astype(np.float32),
-        np.zeros((4, 7, channels), np.uint8),
-    )
+    planes = np.random.default_rng(0).uniform(-0.2, 1.2, (channels, 3, 5)).astype(np.float32)
+    out = np.zeros((4, 7, channels), np.uint8)
     wanted = np.moveaxis(planes.clip(0, 1) * 255, 0, 2).round()
     pixels.interleave(planes, out, 2, 1, *np.float32([255, 0, 1]))
     assert (out[1:, 2:] == wanted).all() and not out[0].any() and not out[:, :2].any()
@@ -112,7 +115,8 @@ def test_bilinear_demosaicing():
 
 def test_diffusion_averages_known_samples_only():
     rng = np.random.default_rng(0)
-    plane, known = rng.random((6, 8), np.float32), rng.random((6, 8)) < 0.5
+    plane = rng.random((6, 8), np.float32)
+    known = rng.random((6, 8)) < 0.5
     sums, counts = (a.reshape(3, 2, 4, 2).sum((1, 3)) for a in (plane * known, known))
     np.testing.assert_allclose(halve(plane, known)[0], sums / np.maximum(counts, 1), atol=1e-6)
     filled = diffuse(np.where(known, plane, 99)[None], known)[0]

@@ -37,7 +37,8 @@ def test_only_the_mask_changes_and_nothing_under_it_counts(seed):
 
 
 def test_an_edge_continues_across_a_scratch():
-    truth, mask = edge(0.5, 0.3)[0], np.zeros((40, 40), bool)
+    truth = edge(0.5, 0.3)[0]
+    mask = np.zeros((40, 40), bool)
     mask[17:23] = True
     assert abs(bei.inpaint(truth, mask) - truth)[mask].max() < 0.15
 

@@ -37,7 +37,8 @@ def problem_for(prior):
 
 @pytest.mark.parametrize("name", OPERATORS)
 def test_adjoints(name):
-    operator, rng = OPERATORS[name], np.random.default_rng(1)
+    operator = OPERATORS[name]
+    rng = np.random.default_rng(1)
     x = rng.random((3, 12, 18), np.float32)
     y = rng.random(operator.forward(x).shape, np.float32)
     assert np.vdot(operator.forward(x), y) == pytest.approx(np.vdot(x, operator.adjoint(y)), rel=1e-4, abs=1e-3)
@@ -65,8 +66,10 @@ def test_the_gaussian_map_equals_a_direct_solve():
     observed = to_planes(shapes(8, 8)[..., 0])
     model = bei.PRIORS["gaussian"].model_for(bei.Observation(observed[0]), {"lambda_": 0.002})
     problem = Problem(observed, Capture((8, 8), 2, np.ones(2)), 0.01, Neighbours(), model)
-    halving, line = sparse.kron(sparse.eye(8), [[0.5, 0.5]]), sparse.diags([-1.0, 1], [0, 1], (15, 16))
-    w, d = sparse.kron(halving, halving), sparse.kronsum(line.T @ line, line.T @ line) / 4
+    halving = sparse.kron(sparse.eye(8), [[0.5, 0.5]])
+    line = sparse.diags([-1.0, 1], [0, 1], (15, 16))
+    w = sparse.kron(halving, halving)
+    d = sparse.kronsum(line.T @ line, line.T @ line) / 4
     direct = spsolve((w.T @ w / 0.01**2 + d.T @ d / 0.002).tocsc(), w.T @ observed.ravel() / 0.01**2)
     ours = finish(islice(problem.descend(np.zeros((1, 16, 16), np.float32)), 150))
     np.testing.assert_allclose(ours.ravel(), direct, atol=1e-4)

@@ -88,7 +88,8 @@ def test_sizes():
 @pytest.mark.parametrize("seed", range(40))
 def test_any_picture_keeps_its_dtype_and_channels(seed):
     rng = np.random.default_rng(seed)
-    dtype, channels = rng.choice(["u1", "u2", "f2", "f4", "f8"]), rng.integers(5)
+    dtype = rng.choice(["u1", "u2", "f2", "f4", "f8"])
+    channels = rng.integers(5)
     picture = random_picture(rng, dtype, channels, *rng.choice([1, 2, 3, 17, 33], 2))[::-1]
     picture.flags.writeable = False
     scale = float(np.exp(rng.uniform(np.log(0.1), np.log(32))))

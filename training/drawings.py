@@ -22,14 +22,16 @@ def colour(rng: Generator) -> Colour:
 def ink_and_paper(rng: Generator) -> tuple[Colour, Colour]:
     dark, light = sorted([colour(rng), colour(rng)], key=sum)
     if rng.random() < 0.4:
-        dark, light = (int(max(0, rng.uniform(-30, 60))),) * 3, (int(min(255, rng.uniform(220, 290))),) * 3
+        dark = (int(max(0, rng.uniform(-30, 60))),) * 3
+        light = (int(min(255, rng.uniform(220, 290))),) * 3
     return (dark, light) if rng.random() < 0.7 else (light, dark)
 
 
 def lettering(
     canvas: Image.Image, rng: Generator, sizes: tuple[int, int], ink: Colour, paper: Colour | None = None
 ) -> None:
-    draw, size = ImageDraw.Draw(canvas), int(rng.uniform(*sizes))
+    draw = ImageDraw.Draw(canvas)
+    size = int(rng.uniform(*sizes))
     installed = FONTS and rng.random() < 0.8
     font = ImageFont.truetype(FONTS[rng.integers(len(FONTS))], size) if installed else ImageFont.load_default(size)
     text = "\n".join("".join(rng.choice(LETTERS, rng.integers(4, 50))) for _ in range(rng.integers(1, 7)))
@@ -79,7 +81,8 @@ def drawing(rng: Generator, photograph: ndarray) -> ndarray:
         ImageDraw.Draw(outline).regular_polygon((*rng.uniform(0, side, 2), side * 0.55), 4, rng.uniform(0, 90), 1)
         canvas.paste(facade(rng, side), mask=outline)
     for _ in range(6 if built else 90):
-        corner, kind = rng.uniform(-0.1, 1, 2) * side, rng.integers(3)
+        corner = rng.uniform(-0.1, 1, 2) * side
+        kind = rng.integers(3)
         box = [*corner, *(corner + np.exp(rng.uniform(3, 6.7, 2)))]
         pen = int(np.exp(rng.uniform(1, 3)))
         if kind < 2:
@@ -104,7 +107,8 @@ def damage(seed: int) -> ndarray:
     mask = Image.new("L", (SIDE, SIDE))
     draw = ImageDraw.Draw(mask)
     for _ in range(rng.integers(70, 150)):
-        at, kind = rng.uniform(0, SIDE, 2), rng.random()
+        at = rng.uniform(0, SIDE, 2)
+        kind = rng.random()
         if kind < 0.45:
             path = at + np.cumsum(rng.normal(0, 25, 2) + rng.normal(0, 14, (6, 2)), 0)
             draw.line(list(path.ravel()), 255, int(np.exp(rng.uniform(0.4, 2.5))), "curve")

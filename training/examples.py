@@ -43,7 +43,8 @@ class Pictures:
     """Photographs, and a stock of drawings and of finer photographs that is renewed as it is used."""
 
     def __init__(self, paths: list[Path], rng: Generator) -> None:
-        self.rng, self.photographs = rng, [photograph(path) for path in paths]
+        self.rng = rng
+        self.photographs = [photograph(path) for path in paths]
         self.drawings: list[ndarray] = []
         self.collages: list[ndarray] = []
 
@@ -92,7 +93,8 @@ def noisy(pixels: ndarray, rng: Generator) -> ndarray:
 def compressed(pixels: ndarray, rng: Generator) -> ndarray:
     # A cropped or turned JPEG has its blocks anywhere.
     x, y = rng.integers(0, 16, 2) if rng.random() < 0.6 else (0, 0)
-    file, padded = io.BytesIO(), Image.fromarray(np.pad(pixels, ((y, 0), (x, 0), (0, 0)), "edge"))
+    file = io.BytesIO()
+    padded = Image.fromarray(np.pad(pixels, ((y, 0), (x, 0), (0, 0)), "edge"))
     padded.save(file, "JPEG", quality=int(rng.uniform(50, 96)), subsampling=int(rng.choice([0, 2, 2, 2])))
     return np.asarray(Image.open(file))[y:, x:]
 

@@ -127,7 +127,8 @@ def blocks(g: Graph, x: str, stack: Any, gate: str | None, patches: Patches | No
 def level(g: Graph, x: str, layer: Level, gates: list[str | None]) -> str:
     assert layer.inner is not None
     x = blocks(g, x, layer.before, gates[0])
-    inner, width = g.conv(x, layer.down), layer.down.out_channels
+    inner = g.conv(x, layer.down)
+    width = layer.down.out_channels
     if layer.inner.inner is None:
         patches = Patches(g, inner)
         gate = gates[1] and patches.enter(gates[1], width)
@@ -145,13 +146,15 @@ def trunk(g: Graph, layer: Trunk, gates: list[str | None]) -> str:
 def outputs(g: Graph, network: nn.Module) -> list[str]:
     gates: list[str | None] = [None] * 3
     if isinstance(network, Edges):
-        x, width = trunk(g, network.trunk, gates), network.colour.in_channels
+        x = trunk(g, network.trunk, gates)
+        width = network.colour.in_channels
         energy = g("Conv", g("Mul", x, x), np.full((1, width, 1, 1), 1 / width), np.full(1, 1e-3))
         geometry = g("Mul", g("Conv", x, 2 * network.geometry.weight), g("Reciprocal", g("Sqrt", energy)))
         bias = 2 * network.geometry.get_parameter("bias")[:, None, None]
         return [g.conv(x, network.colour, gain=1 / STEM_GAIN), g("Add", geometry, bias)]
     if isinstance(network, Holes):
-        gates, shape = [g.conv("missing", network.stem_gate, 1 + network.stem_gate.get_parameter("bias"))], "missing"
+        gates = [g.conv("missing", network.stem_gate, 1 + network.stem_gate.get_parameter("bias"))]
+        shape = "missing"
         for look, gate in zip(network.shapes, network.gates, strict=True):
             shape = g("Relu", g.conv(shape, look))
             gates.append(g.conv(shape, gate, torch.ones(gate.out_channels)))
@@ -165,7 +168,8 @@ def exported(network: nn.Module) -> bytes:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
-    g, example = Graph(), {"picture": torch.rand(1, 3, 48, 80)}
+    g = Graph()
+    example = {"picture": torch.rand(1, 3, 48, 80)}
     if isinstance(network, Holes):
         example["missing"] = (torch.rand(1, 1, 48, 80) < 0.2).float()
     inputs = [helper.make_tensor_value_info(n, TensorProto.FLOAT, [*x.shape[:2], "H", "W"]) for n, x in example.items()]
@@ -185,7 +189,8 @@ def main() -> None:
     parser.add_argument("weights", type=Path, help="a checkpoint, or the weights alone")
     parser.add_argument("out", type=Path)
     args = parser.parse_args()
-    network, saved = NETWORKS[args.name](), torch.load(args.weights, map_location="cpu")
+    network = NETWORKS[args.name]()
+    saved = torch.load(args.weights, map_location="cpu")
     network.load_state_dict(saved.get("weights", saved))
     args.out.write_bytes(exported(network))
 

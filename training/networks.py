@@ -120,7 +120,8 @@ class Holes(nn.Module):
         self.gates = nn.ModuleList(nn.Conv2d(8 << i, width, 1, bias=False) for i, (width, _) in enumerate(levels))
 
     def forward(self, rough: Tensor, missing: Tensor) -> Tensor:
-        gates, shape = [1 + self.stem_gate(missing)], missing
+        gates = [1 + self.stem_gate(missing)]
+        shape = missing
         for look, gate in zip(self.shapes, self.gates, strict=True):
             shape = functional.relu(look(shape))
             gates.append(1 + gate(shape))

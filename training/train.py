@@ -62,7 +62,8 @@ def arguments() -> argparse.Namespace:
 
 
 def main() -> None:
-    args, device = arguments(), "cuda" if torch.cuda.is_available() else "cpu"
+    args = arguments()
+    device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(args.seed)
     torch.set_flush_denormal(True)
     network = NETWORKS[args.name]().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -81,10 +82,12 @@ def main() -> None:
     torch.manual_seed(args.seed + steps)  # a resumed run sees new examples
 
     batches = DataLoader(Stream(args.name, split(args.pictures)[0]), args.batch, num_workers=args.loaders)
-    began, saved_at = time.monotonic() - seconds, seconds
+    began = time.monotonic() - seconds
+    saved_at = seconds
     losses: list[Tensor] = []
     for batch in batches:
-        steps, seconds = steps + 1, time.monotonic() - began
+        steps = steps + 1
+        seconds = time.monotonic() - began
         remaining = max(0, 1 - seconds / (60 * args.minutes))
         with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
             loss = LOSSES[args.name](network, *(part.to(device) for part in batch))

@@ -16,7 +16,9 @@ from training.examples import photograph, split
 
 
 def scores(truth: ndarray, seed: int) -> dict[str, float]:
-    sharp, file, mask = Image.fromarray(truth), io.BytesIO(), damage(10_000 + seed)
+    sharp = Image.fromarray(truth)
+    file = io.BytesIO()
+    mask = damage(10_000 + seed)
     bicubic = sharp.resize((sharp.width // 4, sharp.height // 4), Image.Resampling.BICUBIC)
     bicubic.save(file, "JPEG", quality=75)
     captures = {"bicubic": bicubic, "box": sharp.reduce(4), "JPEG": Image.open(file)}

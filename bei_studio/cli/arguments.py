@@ -58,7 +58,8 @@ def prior_names(text: str) -> list[str]:
 
 
 def add_size(command: argparse.ArgumentParser, required: bool) -> None:
-    size, side = command.add_mutually_exclusive_group(required=required), number(1, 10_000_000, int)
+    size = command.add_mutually_exclusive_group(required=required)
+    side = number(1, 10_000_000, int)
     size.add_argument(
         "--scale", type=number(MIN_SCALE, MAX_SCALE), metavar="S", help=f"from {MIN_SCALE} to {MAX_SCALE}"
     )

@@ -49,7 +49,8 @@ def recipe_from(args: Namespace) -> Recipe:
 
 
 def run(args: Namespace) -> int:
-    output, (first, *others) = Path(args.output), args.inputs
+    output = Path(args.output)
+    first, *others = args.inputs
     to_folder = args.output.endswith(("/", os.sep)) or output.is_dir() or not output.suffix
     is_batch = args.command != "compare" and bool(others or first.is_dir() or to_folder)
     try:

@@ -48,14 +48,16 @@ def region_of(trial: Trial, wanted: Box | None) -> Box:
 
 
 def compare(args: Namespace) -> int:
-    source, sheet = args.inputs[0], Path(args.output)
+    source = args.inputs[0]
+    sheet = Path(args.output)
     table = args.csv or sheet.with_suffix(".csv")
     for target in (sheet, table):
         if target.exists() and identity(target) in map(identity, filter(None, (source, args.reference, args.mask))):
             raise ValueError(f"Cannot write {target}: it is one of the inputs.")
         if target.exists() and not args.overwrite:
             raise FileExistsError(f"{target} exists already; pass --overwrite to replace it.")
-    picture, task = decode(source), args.task or ("inpaint" if args.mask else "demosaic" if args.pattern else "upscale")
+    picture = decode(source)
+    task = args.task or ("inpaint" if args.mask else "demosaic" if args.pattern else "upscale")
     if task != "demosaic" or args.score:
         picture = developed(picture, DEFAULT_PRIOR, {})
     trial = trial_from(args, picture, task)

@@ -44,14 +44,17 @@ def matrix_profile(name: str, chromaticities: Sequence[float] | None, curve: nda
     else:
         x, y = np.reshape(chromaticities, (4, 2)).T
         white, *colours = np.transpose([x, y, 1 - x - y])
-        primaries, white = np.transpose(colours), white / white[1]
+        primaries = np.transpose(colours)
+        white = white / white[1]
         to_d50 = np.linalg.solve(BRADFORD, ((BRADFORD @ D50) / (BRADFORD @ white))[:, None] * BRADFORD)
         columns = (to_d50 @ primaries * np.linalg.solve(primaries, white)).T
         for letter, column in zip((b"r", b"g", b"b"), columns, strict=True):
             tags |= {letter + b"XYZ": xyz(column), letter + b"TRC": table}
     if cicp:
         tags[b"cicp"] = b"cicp\0\0\0\0" + cicp
-    start, index, body = 132 + 12 * len(tags), b"", b""
+    start = 132 + 12 * len(tags)
+    index = b""
+    body = b""
     for signature, data in tags.items():
         index += struct.pack(">4s2I", signature, start + len(body), len(data))
         body += data + bytes(-len(data) % 4)

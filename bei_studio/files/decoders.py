@@ -52,9 +52,13 @@ def from_vips(image: vips.Image, lossless: bool) -> Picture:
     has_unit = image.get_typeof("resolution-unit") and image.xres != 1  # libvips makes up 1 pixel a millimetre
     notes: tuple[str, ...] = ()
     if image.interpretation == "cmyk":
-        image, profile, notes = from_cmyk(image, profile), None, ("CMYK was converted to sRGB.",)
+        image = from_cmyk(image, profile)
+        profile = None
+        notes = ("CMYK was converted to sRGB.",)
     elif image.interpretation in ("lab", "labq", "labs"):
-        image, profile, notes = image.colourspace("rgb16"), None, ("Lab was converted to sRGB.",)
+        image = image.colourspace("rgb16")
+        profile = None
+        notes = ("Lab was converted to sRGB.",)
     if image.bands > 4:
         image, notes = image[:4], ("Only the first four channels were read.",)
     if image.format not in vips.BAND_FORMATS.values():  # signed, or 32-bit integers
@@ -74,13 +78,15 @@ def from_cmyk(image: vips.Image, profile: bytes | None) -> vips.Image:
 
 def from_pillow(image: Any, lossless: bool) -> Frames:
     """For what libvips does not read. These formats have 8 bits, which Pillow keeps."""
-    count, frames = getattr(image, "n_frames", 1), []
+    count = getattr(image, "n_frames", 1)
+    frames = []
     for index in range(bool(image.info.get("default_image")), count):
         image.seek(index)
         check_input(image.width, image.height, count)  # the pictures of an MPO file may differ in size
         mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
         upright = ImageOps.exif_transpose(image).convert(mode)
-        info, duration = image.info, image.info.get("duration")
+        info = image.info
+        duration = image.info.get("duration")
         metadata = {key: info[key] for key in ("exif", "xmp") if info.get(key)}
         frame = Picture(np.array(upright), info.get("icc_profile"), stated(info.get("dpi")), metadata, lossless)
         frames.append(replace(frame, duration=None if duration is None else round(duration), loops=info.get("loop", 0)))
@@ -88,7 +94,8 @@ def from_pillow(image: Any, lossless: bool) -> Frames:
 
 
 def png(path: Path) -> Frames:
-    image, listed = load(path, "png", unlimited=True).copy(), list(side_chunks(path))
+    image = load(path, "png", unlimited=True).copy()
+    listed = list(side_chunks(path))
     chunks = dict(listed)
     if b"acTL" in chunks:
         with PngImageFile(path) as animated:
@@ -99,7 +106,8 @@ def png(path: Path) -> Frames:
         image.set_type(vips.BLOB, "exif-data", PREFIX + exif.removeprefix(PREFIX))
         metadata["exif"] = exif
     picture = from_vips(image, lossless=True)
-    profile, resolution = picture.profile, picture.resolution if exif else None
+    profile = picture.profile
+    resolution = picture.resolution if exif else None
     if not profile and b"sRGB" not in chunks:
         gamma, primaries = (np.frombuffer(chunks.get(name, b""), ">u4") / 1e5 for name in (b"gAMA", b"cHRM"))
         profile = colour.png_profile(float(gamma.sum()), primaries.tolist(), image.bands < 3)
@@ -111,7 +119,8 @@ def png(path: Path) -> Frames:
 
 
 def jpeg(path: Path) -> Frames:
-    image, data = load(path, "jpeg", unlimited=True), path.read_bytes()
+    image = load(path, "jpeg", unlimited=True)
+    data = path.read_bytes()
     if data.find(b"\xff\xd9", data.rfind(b"\xff\xda")) < 0:  # no end marker: whole if it then decodes with no complaint
         image = vips.Image.jpegload_buffer(data + b"\xff\xd9", fail_on="warning", unlimited=True)
     picture = from_vips(image, lossless=False)
@@ -178,7 +187,8 @@ def webp(path: Path) -> Frames:
 def webp_chunks(data: bytes) -> Iterator[bytes]:
     at = 0
     while at + 8 <= len(data):
-        name, size = data[at : at + 4], int.from_bytes(data[at + 4 : at + 8], "little")
+        name = data[at : at + 4]
+        size = int.from_bytes(data[at + 4 : at + 8], "little")
         yield name
         at += 24 if name == b"ANMF" else 8 + size + size % 2  # a frame holds chunks of its own
 
@@ -216,7 +226,8 @@ def heic(path: Path) -> Frames:
     check_pages([image.size for image in images])
     frames = []
     for image in sorted(images, key=lambda image: not image.info["primary"]):
-        info, codes = image.info, image.info.get("nclx_profile")
+        info = image.info
+        codes = image.info.get("nclx_profile")
         profile = info.get("icc_profile") or (
             codes and colour.nclx_profile(codes["color_primaries"], codes["transfer_characteristics"])
         )

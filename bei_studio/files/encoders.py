@@ -60,7 +60,8 @@ def own_metadata(format: Format, frame: Frame) -> tuple[int, bytes]:
 
 def encode_still(path: Path, format: Format, frame: Frame, quality: int | None, report: Report) -> None:
     across, down = (dpi / vips.MILLIMETRES_AN_INCH for dpi in frame.resolution or (72, 72))
-    image, (place, own) = frame.image.copy(xres=across, yres=down), own_metadata(format, frame)
+    image = frame.image.copy(xres=across, yres=down)
+    place, own = own_metadata(format, frame)
     left_to_vips = {PNG: [], JPEG: ["xmp", "iptc"]}.get(format, ["exif", "xmp"])
     blobs = {vips.BLOB_FIELDS[key]: frame.metadata.get(key) for key in left_to_vips}
     for name, data in (blobs | {"icc-profile-data": frame.profile}).items():

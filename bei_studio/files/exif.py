@@ -65,7 +65,9 @@ def number(entry: Entry, order: str) -> int:
 def write_directory(entries: Directory, order: str, place: int, big: bool = False) -> bytes:
     """For storing at `place`. An entry with a place of its own is expected to be there already."""
     head, form = layouts(order, big)
-    room, table, values = 8 if big else 4, head.pack(len(entries)), b""
+    room = 8 if big else 4
+    table = head.pack(len(entries))
+    values = b""
     for tag, (kind, data, at) in sorted(entries.items()):
         inline = data
         if len(data) > room:
@@ -94,7 +96,8 @@ class Exif:
         header = file.read(16).ljust(16, b"\0")
         if header[:2] not in (b"II", b"MM"):
             return cls()
-        order, big = "<" if header[:2] == b"II" else ">", b"+" in header[2:4]
+        order = "<" if header[:2] == b"II" else ">"
+        big = b"+" in header[2:4]
         first = read_directory(file, order, struct.unpack_from(order + ("8xq" if big else "4xI"), header)[0], big)
         exif = cls(order, {tag: entry for tag, entry in first.items() if tag in DESCRIPTIVE})
         for ifd in first.keys() & {IFD.Exif, IFD.GPSInfo}:
@@ -151,17 +154,13 @@ class Exif:
     def block(self) -> bytes:
         if not self.main and not self.inner:
             return b""
-        body, main, inner = (
-            bytes(8),
-            placeless(self.main),
-            {ifd: placeless(entries) for ifd, entries in self.inner.items()},
-        )
+        body = bytes(8)
+        main = placeless(self.main)
+        inner = {ifd: placeless(entries) for ifd, entries in self.inner.items()}
         note = self.inner.get(IFD.Exif, {}).get(Base.MakerNote)
         if note and 8 <= note.place <= MOST_BYTES - len(note.data):  # it counts from the start of the block
-            body, inner[IFD.Exif][Base.MakerNote] = (
-                bytes(note.place) + note.data + bytes((note.place + len(note.data)) % 2),
-                note,
-            )
+            body = bytes(note.place) + note.data + bytes((note.place + len(note.data)) % 2)
+            inner[IFD.Exif][Base.MakerNote] = note
         for ifd, entries in inner.items():
             main[ifd] = Entry(LONG, struct.pack(self.order + "I", len(body)))
             body += write_directory(entries, self.order, len(body))

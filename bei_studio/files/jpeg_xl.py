@@ -19,7 +19,8 @@ def size_and_depth(data: bytes) -> tuple[int, int, int]:
 
     def size() -> tuple[int, int]:
         unit, widths = (8, [5]) if take(1) else (1, [9, 13, 18, 30])
-        height, ratio = unit * (take(*widths) + 1), take(3)
+        height = unit * (take(*widths) + 1)
+        ratio = take(3)
         return (int(height * RATIOS[ratio - 1]) if ratio else unit * (take(*widths) + 1)), height
 
     width, height = size()

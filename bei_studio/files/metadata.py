@@ -24,7 +24,8 @@ def refreshed(metadata: Mapping[str, bytes], size: tuple[int, int], resolution: 
 
 def fresh_iptc(metadata: Mapping[str, bytes]) -> bytes:
     """A JPEG keeps IPTC among Photoshop's resources, beside a thumbnail and a resolution that are now wrong."""
-    block, head = metadata.get("iptc", b""), b"Photoshop 3.0\0"
+    block = metadata.get("iptc", b"")
+    head = b"Photoshop 3.0\0"
     found = re.search(rb"8BIM\x04\x04\0\0(.{4})", block, re.DOTALL)
     records = block[found.end() :][: int.from_bytes(found[1])] if found else block * block.startswith(b"\x1c")
     return head + b"8BIM\x04\x04\0\0" + len(records).to_bytes(4) + records + bytes(len(records) % 2) if records else b""

@@ -83,7 +83,8 @@ def raw_exif(path: Path, raw: rawpy.RawPy) -> bytes:
     """From the raw's own tags or its preview's; failing both, the exposure as LibRaw read it."""
     with path.open("rb") as file:  # LibRaw's own extraction of the preview crashes on some Canon files
         preview = file.read(1 << 20).partition(PREFIX)[2]
-    found, shot = Exif.of_file(path).block() or Exif.of(preview).block(), getattr(raw, "other", None)
+    found = Exif.of_file(path).block() or Exif.of(preview).block()
+    shot = getattr(raw, "other", None)
     if found or shot is None:  # older rawpy has no `other`
         return found
     tags = {Base.ExposureTime: shot.shutter_speed, Base.FNumber: shot.aperture, Base.FocalLength: shot.focal_length}

@@ -31,7 +31,9 @@ def encode_tiff(path: Path, frames: Iterable[Frame], order: str, big: bool, repo
     inner: list[dict[int, Directory]] = []
     with tifffile.TiffWriter(path, bigtiff=big, byteorder="<" if order == "<" else ">") as file:
         for frame in frames:
-            image, exif, dtype = frame.image, Exif.of(frame.metadata.get("exif", b"")), vips.dtype_of(frame.image)
+            image = frame.image
+            exif = Exif.of(frame.metadata.get("exif", b""))
+            dtype = vips.dtype_of(frame.image)
             exif = exif if exif.order == order else Exif()
             exif.take_resolution()
             inner.append(exif.inner)

@@ -98,7 +98,8 @@ def check(target: Path, sheets: Sequence[Sheet], quality: int | None) -> Format:
 def write_sheets(
     target: Path, sheets: Sequence[Sheet], quality: int | None, strip: bool, report: encoders.Report
 ) -> None:
-    format, first = check(target, sheets, quality), sheets[0].like
+    format = check(target, sheets, quality)
+    first = sheets[0].like
     if quality is None and (format is JPEG or not first.lossless):
         quality = encoders.QUALITIES.get(format)
     current = 0
@@ -137,7 +138,9 @@ def write_sheets(
 @contextmanager
 def gathered(target: Path, sheet: Sheet, format: Format, report: encoders.Report) -> Iterator[vips.Image]:
     """All of a sheet's pieces as one image, at the format's depth. Memory stays bounded whatever its size."""
-    (width, height), dtype, count = sheet.size, stored_as(sheet, format), channels(sheet.like.pixels)
+    width, height = sheet.size
+    dtype = stored_as(sheet, format)
+    count = channels(sheet.like.pixels)
 
     def pieces() -> Iterator[tuple[Box, ndarray]]:
         done = 0
@@ -166,6 +169,7 @@ def described(image: vips.Image, sheet: Sheet, format: Format, strip: bool) -> e
     if image.bands % 2 == 0 and not format.has_alpha:
         image = image.flatten(background=white(vips.dtype_of(image)))
     if image.bands < 3 and profile and not format.has_grey:
-        image, profile = colour.to_srgb(image, profile), None
+        image = colour.to_srgb(image, profile)
+        profile = None
     metadata = {} if strip else refreshed(sheet.like.metadata, sheet.size, sheet.resolution)
     return encoders.Frame(image, profile, sheet.resolution, metadata, sheet.like.duration)

@@ -35,7 +35,8 @@ class Canvas(QWidget):
 
     def __init__(self, viewport: Viewport, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.viewport, self.renderer = viewport, Renderer(self)
+        self.viewport = viewport
+        self.renderer = Renderer(self)
         self.shot: Shot | None = None
         self.frame: Frame | None = None
         self.tool: Tool | None = None
@@ -87,7 +88,8 @@ class Canvas(QWidget):
             self._mask = self.frame.mask if self.frame else None
             return
         if not start or not self.stroke.tool.is_round or self._mask is None:
-            self._mask, start = copied(self.frame.mask) if self.frame.mask else blank(self.frame.view.size), 0
+            self._mask = copied(self.frame.mask) if self.frame.mask else blank(self.frame.view.size)
+            start = 0
         with QPainter(self._mask) as painter:
             painter.setTransform(transform(self.frame.view))
             if self.stroke.tool is Tool.ERASER:

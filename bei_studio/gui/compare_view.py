@@ -29,7 +29,10 @@ class CompareView(QWidget):
 
     def __init__(self, studio: Studio, filing: Filing) -> None:
         super().__init__()
-        self.studio, self.filing, self.viewport, self.lane = studio, filing, Viewport(self), studio.inferring
+        self.studio = studio
+        self.filing = filing
+        self.viewport = Viewport(self)
+        self.lane = studio.inferring
         self.all_panes = [Pane(self.viewport, prior) for prior in FIRST_PRIORS]
         self.count = QSpinBox(minimum=2, maximum=len(FIRST_PRIORS), value=4, suffix=" panes")
         described(self.count, "Number of panes")
@@ -86,7 +89,8 @@ class CompareView(QWidget):
     def _look_at_spot(self) -> None:
         self.viewport.reset(self.studio.document.box.size)
         self.viewport.centre = QPointF(self._spot.left + self._spot.right, self._spot.top + self._spot.bottom) / 2
-        self.viewport.least_magnification, self.viewport.fixed_zoom = 1, max(self.studio.viewport.zoom, 1)
+        self.viewport.least_magnification = 1
+        self.viewport.fixed_zoom = max(self.studio.viewport.zoom, 1)
 
     def _question(self) -> Question:
         studio, document = self.studio, self.studio.document

@@ -142,7 +142,8 @@ class Document(QObject):
         self.mask_version = object()
         picture = self.picture
         if edit.values is not None:
-            pixels, hole = picture.pixels[edit.box.slices], places(where)
+            pixels = picture.pixels[edit.box.slices]
+            hole = places(where)
             pixels[hole], edit.values = edit.values, pixels[hole]
         if edit.picture is not None:
             picture, edit.picture = edit.picture, picture

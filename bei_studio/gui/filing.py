@@ -134,7 +134,9 @@ class Filing(QObject):
         target = dialogs.choose_target(self.window, "Save", suggestion)
         if target is None:
             return
-        recipe, frames, state = document.recipe, document.picture.frames, document.state()
+        recipe = document.recipe
+        frames = document.picture.frames
+        state = document.state()
         if not holds_all(target, frames):
             question = f"{format_for(target).name} cannot hold this picture's {len(frames)} frames."
             if not dialogs.ask(self.window, question, "Save the First Frame Only"):

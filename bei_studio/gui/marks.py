@@ -6,7 +6,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from bei_studio.gui.images import to_image
 from bei_studio.gui.overlays import Kind, colours
 
-SHADE, WHITE = QColor(0, 0, 0, 170), QColor("white")
+SHADE = QColor(0, 0, 0, 170)
+WHITE = QColor("white")
 
 
 def paint_plate(painter: QPainter, area: QRectF) -> None:

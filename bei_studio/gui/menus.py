@@ -88,7 +88,8 @@ class Menus:
         menu.addSeparator()
         self.strip = self._switch(menu, "Leave Out &Location and Metadata", lambda on: document.change(strip=on))
         self.need_a_picture.remove(self.strip)
-        qualities, group = menu.addMenu("JPEG, WebP and AVIF Q&uality"), QActionGroup(window)
+        qualities = menu.addMenu("JPEG, WebP and AVIF Q&uality")
+        group = QActionGroup(window)
         for text, quality in QUALITIES.items():
             action = group.addAction(self._add(qualities, text, partial(document.change, quality=quality), always=True))
             action.setCheckable(True)
@@ -140,7 +141,8 @@ class Menus:
         menu.addSeparator()
         self.split = self._switch(menu, "&Before / After", window.split, "Ctrl+D", "Split the view, and drag the line")
         self.compare = self._switch(menu, "&Compare", window.compare, "Ctrl+M", "See several methods side by side")
-        themes, group = menu.addMenu("&Theme"), QActionGroup(window)
+        themes = menu.addMenu("&Theme")
+        group = QActionGroup(window)
         for name in THEMES:
             action = group.addAction(self._add(themes, name, partial(choose_theme, name), always=True))
             action.setCheckable(True)

@@ -97,8 +97,10 @@ def paint_edges(painter: QPainter, view: View, kind: Kind, maps: EdgeMaps, coars
     rows, columns = np.nonzero(strength > 100)
     x, y = view.x + (box.left + step * columns + 0.5) * view.across, view.y + (box.top + step * rows + 0.5) * view.down
     normal, reach = angle[rows, columns] * (np.pi / 255), 0.45 * step * view.across * strength[rows, columns] / 255
-    dx, dy = -reach * np.sin(normal), reach * np.cos(normal)
-    lines, hues = np.transpose([x - dx, y - dy, x + dx, y + dy]), angle[rows, columns] // 8
+    dx = -reach * np.sin(normal)
+    dy = reach * np.cos(normal)
+    lines = np.transpose([x - dx, y - dy, x + dx, y + dy])
+    hues = angle[rows, columns] // 8
     width = min(max(view.across / 7, 1.5), 4)
     for hue in np.unique(hues):
         strokes = [QLineF(*line) for line in lines[hues == hue].tolist()]

@@ -60,7 +60,8 @@ class Queue(QDialog):
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         self.table.setColumnWidth(FILE, 220)
         self.table.setColumnWidth(STATE, 110)
-        self.scale, self.format = number_box("Scale", MIN_SCALE, MAX_SCALE, 2, " ×"), QComboBox()
+        self.scale = number_box("Scale", MIN_SCALE, MAX_SCALE, 2, " ×")
+        self.format = QComboBox()
         self.scale.setValue(2)
         self.format.addItem("Same format", None)
         for format in WRITABLE:
@@ -69,10 +70,8 @@ class Queue(QDialog):
         self.output = QLineEdit(placeholderText="Folder for the results")
         described(self.output, "Folder for the results")
         self.overwrite = switch("Redo existing results", "Otherwise they are kept, so a stopped run goes on")
-        self.bar, self.summary = (
-            progress_bar(),
-            label(),
-        )
+        self.bar = progress_bar()
+        self.summary = label()
         self.go = button(
             "Start",
             "Enlarge every picture in the list; stop at any time and start again to go on",
@@ -128,7 +127,9 @@ class Queue(QDialog):
         self._show([])
 
     def _plan(self, then_start: bool = False) -> None:
-        inputs, output, suffix = list(self.inputs), Path(self.output.text()).expanduser(), self.format.currentData()
+        inputs = list(self.inputs)
+        output = Path(self.output.text()).expanduser()
+        suffix = self.format.currentData()
         self.output.setModified(False)
         self.lane.start(
             Activity.PLANNING, plain(plan, inputs, output, suffix), self._start if then_start else self._show

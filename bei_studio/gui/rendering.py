@@ -79,7 +79,8 @@ def placed(layer: QImage, outline: QRectF, image: QImage, target: QRectF, smooth
 
 @functools.lru_cache(4)
 def still_layer(still: Still, view: View, quick: bool, smooth: bool = False) -> QImage:
-    whole, factor = bounds(still.pixels), max(int(1 / view.across), 1)
+    whole = bounds(still.pixels)
+    factor = max(int(1 / view.across), 1)
     box = view.visible(whole).aligned(factor).clipped(whole)
     image = to_image(shrunk(still.pixels, box, factor, quick), still.profile)
     smooth = smooth or (view.across < 2 and not quick)
@@ -88,7 +89,8 @@ def still_layer(still: Still, view: View, quick: bool, smooth: bool = False) -> 
 
 @functools.lru_cache(1)
 def mask_layer(mask: Still, view: View) -> QImage:
-    layer, factor = blank(view.size), math.ceil(1 / view.across)
+    layer = blank(view.size)
+    factor = math.ceil(1 / view.across)
     visible = view.visible(bounds(mask.pixels))
     box = extent(mask.pixels[visible.slices]).moved(visible.left, visible.top)
     if box.area:
@@ -125,7 +127,8 @@ def scene_layer(shot: Shot, view: View, quick: bool) -> QImage:
     if not region.area:
         return still_layer(shot.picture, view, True)
     layer = blank(view.size) if region == seen else copied(still_layer(shot.picture, view, True))
-    image, smooth = to_image(scene.preview(camera, region), shot.picture.profile), share < min(zoom, 1) or 1 < zoom < 2
+    image = to_image(scene.preview(camera, region), shot.picture.profile)
+    smooth = share < min(zoom, 1) or 1 < zoom < 2
     return placed(layer, view.rectangle(whole), image, view.rectangle(region, camera.scales), smooth)
 
 
@@ -152,7 +155,8 @@ class Renderer(QThread):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._wanted: tuple[Shot, View, bool] | None = None
-        self._woken, self._stopping = threading.Event(), False
+        self._woken = threading.Event()
+        self._stopping = False
 
     def request(self, shot: Shot, view: View, moving: bool) -> None:
         if self._wanted and self._wanted[:2] == (shot, view):

@@ -39,19 +39,21 @@ class Sidebar(QScrollArea):
     def __init__(self, studio: Studio, filing: Filing) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.studio, self.tabs = studio, QTabBar(expanding=True, usesScrollButtons=False)
+        self.studio = studio
+        self.tabs = QTabBar(expanding=True, usesScrollButtons=False)
         self.tabs.setAccessibleName("Task")
         for title in TITLES:
             self.tabs.addTab(title)
-        self.upscale, self.repair, self.demosaic = (
-            UpscalePage(studio, filing),
-            RepairPage(studio, filing),
-            DemosaicPage(studio),
-        )
+        self.upscale = UpscalePage(studio, filing)
+        self.repair = RepairPage(studio, filing)
+        self.demosaic = DemosaicPage(studio)
         self.pages = self.upscale, self.repair, self.demosaic
-        self.sizes, self.overlays, self.advanced = SizePanel(studio), OverlayPanel(studio), AdvancedPanel(studio)
+        self.sizes = SizePanel(studio)
+        self.overlays = OverlayPanel(studio)
+        self.advanced = AdvancedPanel(studio)
         self.folds = folded("Overlays", self.overlays), folded("Advanced", self.advanced)
-        body, layout = QWidget(), column(self.tabs, *self.pages, rule(), self.sizes, rule(), *self.folds, None)
+        body = QWidget()
+        layout = column(self.tabs, *self.pages, rule(), self.sizes, rule(), *self.folds, None)
         layout.setContentsMargins(12, 10, 12, 10)
         layout.setSpacing(8)
         body.setLayout(layout)

@@ -23,7 +23,9 @@ class StatusBar(QStatusBar):
     def __init__(self, studio: Studio) -> None:
         super().__init__(sizeGripEnabled=False)
         self.studio = studio
-        self.activity, self.pixel, self.zoom = label(), label(faint=True), label()
+        self.activity = label()
+        self.pixel = label(faint=True)
+        self.zoom = label()
         self.bar = progress_bar(maximumWidth=160)
         self.cancel = button("Cancel", "Stop this work (Esc)", studio.cancel)
         for widget in (self.activity, self.bar, self.cancel, self.pixel, self.zoom):

@@ -140,7 +140,8 @@ class Studio(QObject):
         self.scene: Scene | None = None
         self.maps: overlays.EdgeMaps | None = None
         self.doubt: overlays.Doubt | None = None
-        self._asked, self._works_ahead = Box(0, 0, 0, 0), True
+        self._asked = Box(0, 0, 0, 0)
+        self._works_ahead = True
 
     def _recipe_changed(self, infers: bool) -> None:
         if infers:
@@ -179,7 +180,9 @@ class Studio(QObject):
         return self.document.is_open and not is_held_up
 
     def _infer(self) -> None:
-        document, visible, needed = self.document, self.visible, self._needed()
+        document = self.document
+        visible = self.visible
+        needed = self._needed()
         recipe = document.recipe
         if not self._may_infer or not (needed.area or self.overlay or recipe.noise):
             return
@@ -199,7 +202,8 @@ class Studio(QObject):
             self.inferring.start(Activity.SAMPLING, draw, self._sampled)
 
     def _built(self, scene: Scene) -> None:
-        self.scene, self.maps = scene, overlays.EdgeMaps(scene)
+        self.scene = scene
+        self.maps = overlays.EdgeMaps(scene)
         self._update()
 
     def _sampled(self, doubt: overlays.Doubt) -> None:

@@ -21,7 +21,8 @@ class UpscalePage(QWidget):
     def __init__(self, studio: Studio, filing: Filing) -> None:
         super().__init__()
         self.studio, self.filing = studio, filing
-        self.go, self.hint = button("Upscale", "", self._go, primary=True), label(faint=True, wraps=True)
+        self.go = button("Upscale", "", self._go, primary=True)
+        self.hint = label(faint=True, wraps=True)
         self.setLayout(column(self.go, self.hint))
 
     @property
@@ -53,10 +54,8 @@ class RepairPage(QWidget):
             "Brush size", "In the picture's pixels; [ and ] change it", lambda at: MOST_BRUSH**at, 0, " px"
         )
         self.each_stroke = switch("Repair each stroke", "Repair as soon as a stroke ends")
-        self.mask_button, self.menu = (
-            configured(QPushButton("Mask"), toolTip="Clear, invert, grow, load or save it"),
-            QMenu(self),
-        )
+        self.mask_button = configured(QPushButton("Mask"), toolTip="Clear, invert, grow, load or save it")
+        self.menu = QMenu(self)
         document = studio.document
         edits: dict[str, Callable[[], object]] = {
             "&Clear": lambda: document.paint(document.box, np.zeros_like(document.mask)),

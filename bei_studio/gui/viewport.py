@@ -79,7 +79,9 @@ class Viewport(QObject):
         self.changed.emit()
 
     def reset(self, source: Size) -> None:
-        self.source, self.scales, self.centre = source, (1.0, 1.0), QPointF(*source) / 2
+        self.source = source
+        self.scales = 1.0, 1.0
+        self.centre = QPointF(*source) / 2
         self.fit()
 
     def fit(self) -> None:

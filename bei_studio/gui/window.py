@@ -29,14 +29,19 @@ class Window(QMainWindow):
         super().__init__()
         self.setAcceptDrops(True)
         self.studio = studio = Studio(self)
-        self.document, self.filing = studio.document, Filing(studio, self)
+        self.document = studio.document
+        self.filing = Filing(studio, self)
         self.welcome, self.canvas = Welcome(self.filing), Canvas(studio.viewport)
-        self.comparison, self.sidebar = CompareView(studio, self.filing), Sidebar(studio, self.filing)
-        self.queue, self.status, self.pages = Queue(self.document, self), StatusBar(studio), QStackedWidget()
+        self.comparison = CompareView(studio, self.filing)
+        self.sidebar = Sidebar(studio, self.filing)
+        self.queue = Queue(self.document, self)
+        self.status = StatusBar(studio)
+        self.pages = QStackedWidget()
         self._may_close = False
         for page in (self.welcome, self.canvas, self.comparison):
             self.pages.addWidget(page)
-        centre, layout = QWidget(), row(self.pages, self.sidebar)
+        centre = QWidget()
+        layout = row(self.pages, self.sidebar)
         layout.setSpacing(0)
         centre.setLayout(layout)
         self.setCentralWidget(centre)
@@ -65,7 +70,8 @@ class Window(QMainWindow):
         self.filing.batch_wanted.connect(self.show_queue)
 
     def _restore(self) -> None:
-        settings, geometry = QSettings(), QSettings().value("geometry")
+        settings = QSettings()
+        geometry = settings.value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             self.resize((self.screen().availableSize() * 0.94).boundedTo(QSize(1280, 840)))
         if (prior := settings.value("prior")) in PRIORS:
@@ -109,7 +115,8 @@ class Window(QMainWindow):
             self.canvas.show_shot(studio.shot())
         tool = repair.tool if studio.task == "inpaint" and not studio.filing.busy else None
         if (tool, repair.brush.box.value()) != (self.canvas.tool, self.canvas.brush_width):
-            self.canvas.tool, self.canvas.brush_width = tool, repair.brush.box.value()
+            self.canvas.tool = tool
+            self.canvas.brush_width = repair.brush.box.value()
             self.canvas.update()
         self.sidebar.refresh()
 

@@ -122,7 +122,9 @@ class Lane(QObject):
     ) -> None:
         """The callbacks run on the window's thread. `on_stop` is for work that failed or was cancelled."""
         self.cancel()
-        self.activity, self.share, self.began = activity, 0.0, time.monotonic()
+        self.activity = activity
+        self.share = 0.0
+        self.began = time.monotonic()
         self._on_done, self._on_step, self._on_stop = on_done, on_step, on_stop
         worker = self.worker = Worker(work, self)
         worker.stepped.connect(self._step)

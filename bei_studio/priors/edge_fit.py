@@ -55,13 +55,19 @@ def sample_edges(
         fit[NARROWING, x] = np.sqrt(HALF / (sigma[x] * sigma[x] + blur * blur))  # eq. 15
     for j in range(3):
         for i in range(3):
-            dx, dy, tap, across, down = float32(i - 1), float32(j - 1), taps[3 * j + i], wx[i, start:], wy[j, y]
+            dx = float32(i - 1)
+            dy = float32(j - 1)
+            tap = taps[3 * j + i]
+            across = wx[i, start:]
+            down = wy[j, y]
             for x in range(count):
                 narrowing = fit[NARROWING, x]
                 z = (dx * cos[x] + dy * sin[x] - offset[x]) * narrowing
                 # Roughly 2 exp(-z²) / √π: it only steers a damped step.
                 slope = float32(1.128) * max(ONE - z * z * float32(1 / 16), ZERO) ** 16 * narrowing
-                tap[WEIGHT, x], tap[PROFILE, x], tap[PULL, x] = across[x] * down, erf(z), ZERO
+                tap[WEIGHT, x] = across[x] * down
+                tap[PROFILE, x] = erf(z)
+                tap[PULL, x] = ZERO
                 tap[SLOPES, x] = slope * (dy * cos[x] - dx * sin[x])
                 tap[SLOPES + 1, x] = -slope
                 tap[SLOPES + 2, x] = -slope * z * narrowing * (sigma[x] + sigma[x])
@@ -90,7 +96,8 @@ def fit_sides(
 ) -> None:
     """v+ and v- by least squares. What they leave unexplained goes to `misfit` and pulls on the geometry."""
     for c in range(len(target)):
-        bases, contrasts = facets[SIDES + c, y, start:], facets[SIDES + len(target) + c, y, start:]
+        bases = facets[SIDES + c, y, start:]
+        contrasts = facets[SIDES + len(target) + c, y, start:]
         rows = target[c, y, start:], target[c, y + 1, start:], target[c, y + 2, start:]
         for x in range(count):
             centre, level, covariance = rows[1][x + 1], ZERO, ZERO
@@ -100,7 +107,8 @@ def fit_sides(
                     level, covariance = level + rise, covariance + rise * taps[3 * j + i, PROFILE, x]
             contrast = (covariance - level * fit[MEAN, x]) * fit[PER_WEIGHT, x] * fit[PER_VARIANCE, x]
             base = centre + (level * fit[PER_WEIGHT, x] - contrast * fit[MEAN, x])
-            plus, minus = clamp(base + contrast, low, high), clamp(base - contrast, low, high)
+            plus = clamp(base + contrast, low, high)
+            minus = clamp(base - contrast, low, high)
             fit[BASE, x], fit[CONTRAST, x] = HALF * (plus + minus), HALF * (plus - minus)
         for x in range(count):
             fit[ENERGY, x] += fit[CONTRAST, x] * fit[CONTRAST, x]
@@ -152,7 +160,9 @@ def fit_facets(
 ) -> None:
     """Refit every facet to `target`, and add its share of T - E to `misfit`. Both have a 1 px margin."""
     _, height, width = facets.shape
-    taps, fit, steps = np.empty((9, 6, BLOCK), float32), np.empty((7, BLOCK), float32), np.empty((3, BLOCK), float32)
+    taps = np.empty((9, 6, BLOCK), float32)
+    fit = np.empty((7, BLOCK), float32)
+    steps = np.empty((3, BLOCK), float32)
     for y in range(height):
         for start in range(0, width, BLOCK):
             count = min(BLOCK, width - start)
@@ -174,7 +184,9 @@ def move_target(
             for x in range(len(observed)):
                 t, gap = targets[x], gaps[x]
                 speed = MOMENTUM * speeds[x] + rate * (observed[x] - t + gap - compatibility * gap)
-                speeds[x], gaps[x], targets[x] = speed, ZERO, t + (speed if seen[x] else -gap)
+                speeds[x] = speed
+                gaps[x] = ZERO
+                targets[x] = t + (speed if seen[x] else -gap)
 
 
 def sweeps(model: EdgeModel, picture: ndarray, known: ndarray) -> Iterator[ndarray]:
@@ -183,7 +195,8 @@ def sweeps(model: EdgeModel, picture: ndarray, known: ndarray) -> Iterator[ndarr
     Where `known` is false, `picture` holds a rough fill to start from.
     """
     _, height, width = picture.shape
-    facets, target = first_facets(picture), np.pad(picture, ((0, 0), (1, 1), (1, 1)), "edge")
+    facets = first_facets(picture)
+    target = np.pad(picture, ((0, 0), (1, 1), (1, 1)), "edge")
     velocity, misfit = np.zeros_like(picture), np.zeros_like(target)
     weights = spline_weights(height), spline_weights(width)
     while True:

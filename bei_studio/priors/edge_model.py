@@ -82,7 +82,9 @@ def expected_capture(state: ndarray, blur: float) -> ndarray:
     """E of eq. 11 at every pixel."""
     _, height, width = state.shape
     base, contrast = state[SIDES:].reshape(2, -1, height, width)
-    wy, wx, margins = spline_weights(height), spline_weights(width), ((0, 0), (1, 1), (1, 1))
+    wy = spline_weights(height)
+    wx = spline_weights(width)
+    margins = (0, 0), (1, 1), (1, 1)
     centre = np.pad(base, margins)
     rise = np.zeros_like(centre)  # summed as differences, so that flat stays flat
     for j, i in np.ndindex(3, 3):

@@ -29,7 +29,8 @@ def fill(
 
     Yields each box as it is finished, with the share done.
     """
-    out, missing = np.atleast_3d(out), observation.holes
+    out = np.atleast_3d(out)
+    missing = observation.holes
     if missing.shape[2] == 1:
         from bei_studio.priors.texture import fill_wide_holes
 

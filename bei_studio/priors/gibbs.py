@@ -89,8 +89,12 @@ def sweep(
     """
     np.random.seed(seed)
     channels, height, width = picture.shape
-    blur, compatibility, sigma_shape = float32(constants[0]), constants[1], constants[2]
-    blanket, shares, steps = np.zeros((2, channels, 9)), np.empty(9), np.empty(9, float32)
+    blur = float32(constants[0])
+    compatibility = constants[1]
+    sigma_shape = constants[2]
+    blanket = np.zeros((2, channels, 9))
+    shares = np.empty(9)
+    steps = np.empty(9, float32)
     for y in range(height):
         for x in range(width):
             facet = variables[y, x]
@@ -138,11 +142,14 @@ def chain(
     model: EdgeModel, picture: ndarray, known: ndarray, start: ndarray, temperatures: Iterable[float], seed: int = 0
 ) -> Iterator[ndarray]:
     """The state after each sweep. Temperatures of 1 sample the posterior, and falling ones relax to a mode."""
-    variables, expected = to_variables(start), expected_capture(start, model.capture_blur).astype(float)
+    variables = to_variables(start)
+    expected = expected_capture(start, model.capture_blur).astype(float)
     ranges = variable_ranges(model, len(picture))
     variables[..., OFFSET:] = variables[..., OFFSET:].clip(*ranges[OFFSET:].T)
-    moments, rng = np.array([variables, variables**2 + FIRST_STEP**2]), np.random.default_rng(seed)
-    trust, weights = known / (2 * model.omega**2), (spline_weights(picture.shape[1]), spline_weights(picture.shape[2]))
+    moments = np.array([variables, variables**2 + FIRST_STEP**2])
+    rng = np.random.default_rng(seed)
+    trust = known / (2 * model.omega**2)
+    weights = spline_weights(picture.shape[1]), spline_weights(picture.shape[2])
     constants = float(model.capture_blur), 1 / (2 * model.gamma**2), float(model.sigma_shape)
     for temperature in temperatures:
         turn = int(rng.integers(1 << 31))

@@ -36,7 +36,8 @@ class Learned:
         corner = red_corner(known)
         if corner is not None:
             return demosaic(planes, known, *corner)
-        rough, missing = diffuse(planes, known), ~known.all(0, keepdims=True)
+        rough = diffuse(planes, known)
+        missing = ~known.all(0, keepdims=True)
         if missing.all():  # no pixel is whole, which the network has never met
             return rough
         _, height, width = planes.shape
@@ -70,7 +71,8 @@ def demosaic(planes: ndarray, known: ndarray, x: int, y: int) -> ndarray:
 def spread_maximum(plane: ndarray, reach: int) -> ndarray:
     """The largest value within `reach` of each place, of a plane that is nowhere negative."""
     height, width = plane.shape
-    out, line = np.zeros_like(plane), np.zeros(width + 2 * reach, float32)
+    out = np.zeros_like(plane)
+    line = np.zeros(width + 2 * reach, float32)
     for y in range(height):
         line[:] = 0
         middle, result = line[reach:], out[y]
@@ -93,8 +95,12 @@ def settle(colour: ndarray, picture: ndarray) -> None:
     change, chroma = np.zeros((height, width), float32), np.zeros((height, width), float32)
     for c in range(count):
         for y in range(height):
-            row, following, other = picture[c, y], picture[c, min(y + 1, height - 1)], picture[(c + 1) % count, y]
-            changes, chromas, preceding = change[y], chroma[y], picture[c, max(y - 1, 0)]
+            row = picture[c, y]
+            following = picture[c, min(y + 1, height - 1)]
+            other = picture[(c + 1) % count, y]
+            changes = change[y]
+            chromas = chroma[y]
+            preceding = picture[c, max(y - 1, 0)]
             for x in range(width):
                 changes[x] = max(changes[x], abs(following[x] - row[x]), abs(preceding[x] - row[x]))
                 chromas[x] = max(chromas[x], abs(other[x] - row[x]))

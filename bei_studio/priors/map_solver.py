@@ -48,7 +48,9 @@ def mix(into: ndarray, keep: float32, other: ndarray, add: float32) -> None:
 @kernel
 def inner(a: ndarray, b: ndarray) -> float:
     """The dot product, summed in double precision and on the calling thread alone."""
-    left, right, lanes = a.reshape(-1), b.reshape(-1), np.zeros(256)
+    left = a.reshape(-1)
+    right = b.reshape(-1)
+    lanes = np.zeros(256)
     for start in range(0, len(left), 256):
         x, y = left[start : start + 256], right[start : start + 256]
         for i in range(len(x)):
@@ -79,9 +81,15 @@ class Problem:
 
     def descend(self, start: ndarray) -> Iterator[ndarray]:
         """The picture after each step, without end: one array, updated in place."""
-        planes, one, sensor = start.copy(), float32(1), self.sensor
-        residual, features = sensor.forward(planes) - self.observed, self.features.forward(planes)
-        direction, last_gradient, last_size, damping = np.zeros_like(planes), planes, 0.0, 0.0
+        planes = start.copy()
+        one = float32(1)
+        sensor = self.sensor
+        residual = sensor.forward(planes) - self.observed
+        features = self.features.forward(planes)
+        direction = np.zeros_like(planes)
+        last_gradient = planes
+        last_size = 0.0
+        damping = 0.0
         while True:
             weight = self.prior.weight(self.energy(features))
             gradient = self.gradient(residual, features, weight)
@@ -93,7 +101,8 @@ class Problem:
             carried = max(size - inner(last_gradient, eased), 0) / last_size if last_size > 0 else 0  # Polak-Ribière
             mix(direction, float32(carried), eased, -one)
             last_gradient, last_size = gradient, size
-            seen, featured = sensor.forward(direction), self.features.forward(direction)
+            seen = sensor.forward(direction)
+            featured = self.features.forward(direction)
             curvature = inner(seen, seen) / self.noise**2 + inner(weight, squares(featured, one))
             step = float32(-inner(gradient, direction) / curvature if curvature > 0 else 0)
             for total, change in ((planes, direction), (residual, seen), (features, featured)):

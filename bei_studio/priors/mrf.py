@@ -46,7 +46,8 @@ class Mrf:
     features: Operator = Neighbours()
 
     def __init__(self, observation: Observation, fineness: float = 4, **settings: float) -> None:
-        self.fineness, self.capture_blur = int(fineness), observation.capture_blur
+        self.fineness = int(fineness)
+        self.capture_blur = observation.capture_blur
         self.noise = max(estimated_noise(observation), LEAST_NOISE) if observation.noise is None else observation.noise
         self.noise = max(self.noise, 1e-4)
         self.pixels = observation.box.area * self.fineness**2
@@ -75,7 +76,8 @@ class Mrf:
 
     def fill(self, planes: ndarray, known: ndarray) -> ndarray:
         is_mosaic = red_corner(known) is not None
-        sensor, start = Capture(planes.shape, 1, np.ones(1), known), rough_fill(planes, known)
+        sensor = Capture(planes.shape, 1, np.ones(1), known)
+        start = rough_fill(planes, known)
         # Observed samples come back untouched, so the fill must fit them, noise and all.
         return self.solve(planes, sensor, LEAST_NOISE / 8, start, FILL_STEPS, COLOUR_TIE if is_mosaic else 1)
 
@@ -183,7 +185,8 @@ def recover(
     """
     from scipy.sparse.linalg import aslinearoperator
 
-    values, operator = np.asarray(measurements, float32), aslinearoperator(operator)
+    values = np.asarray(measurements, float32)
+    operator = aslinearoperator(operator)
     if values.ndim not in (1, 2) or operator.shape != (len(values), shape[0] * shape[1]):
         raise ValueError(
             f"An operator of shape {operator.shape} cannot take a {shape} picture to {values.shape} measurements."
@@ -194,6 +197,7 @@ def recover(
     if not isinstance(model, Mrf):
         raise ValueError(f"Only the MRF priors take a linear operator, and {prior} is not one.")
     model.pixels = operator.shape[1]
-    observed, sensor = values.reshape(len(values), -1).T.copy(), Measurements(operator, shape)
+    observed = values.reshape(len(values), -1).T.copy()
+    sensor = Measurements(operator, shape)
     planes = model.solve(observed, sensor, model.noise, np.zeros((len(observed), *shape), float32), max(iterations, 1))
     return planes[0] if values.ndim == 1 else np.moveaxis(planes, 0, -1)

@@ -14,7 +14,8 @@ def estimated_noise(observation: Observation) -> float:
     Immerkær's filter removes all that is smooth along either axis. Texture passes it too, so only the quietest
     blocks count.
     """
-    boxes, levels = observation.box.tiles((CROP, CROP)), []
+    boxes = observation.box.tiles((CROP, CROP))
+    levels = []
     for box in boxes[:: max(1, len(boxes) // CROPS)]:
         planes = observation.planes(box)
         if observation.missing is not None:

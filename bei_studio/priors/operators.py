@@ -41,7 +41,8 @@ class Capture:
     """W of eq. 1: a separable blur, then decimation, then the samples that are `known` (all, if None)."""
 
     def __init__(self, shape: tuple[int, ...], fineness: int, blur: ndarray, known: ndarray | None = None) -> None:
-        self.known, self.resamples = known, fineness > 1 or len(blur) > 1
+        self.known = known
+        self.resamples = fineness > 1 or len(blur) > 1
         self.down = [decimation(side, fineness, blur) for side in shape[-2:]]
         self.up = [transposed(taps, len(taps.inputs) * fineness) for taps in self.down]
         # Schur's bound on each axis: the largest row sum times the largest column sum of W Wᵀ's factors.
@@ -78,15 +79,14 @@ class Measurements:
 
 @kernel
 def neighbour_differences(planes: ndarray) -> ndarray:
-    out, (count, height, width) = np.empty_like(planes), planes.shape
+    out = np.empty_like(planes)
+    count, height, width = planes.shape
     for c in range(count):
         for y in range(height):
-            above, row, below, line = (
-                planes[c, max(y - 1, 0)],
-                planes[c, y],
-                planes[c, min(y + 1, height - 1)],
-                out[c, y],
-            )
+            above = planes[c, max(y - 1, 0)]
+            row = planes[c, y]
+            below = planes[c, min(y + 1, height - 1)]
+            line = out[c, y]
             for x in range(width - 2):
                 centre = row[x + 1]
                 line[x + 1] = (
@@ -105,7 +105,10 @@ def gradients(planes: ndarray) -> ndarray:
     out = np.empty((2 * count, height, width), float32)
     for c in range(count):
         for y in range(height):
-            row, below, across, down = planes[c, y], planes[c, min(y + 1, height - 1)], out[c, y], out[count + c, y]
+            row = planes[c, y]
+            below = planes[c, min(y + 1, height - 1)]
+            across = out[c, y]
+            down = out[count + c, y]
             for x in range(width - 1):
                 across[x] = row[x + 1] - row[x]
             across[width - 1] = ZERO
@@ -116,17 +119,18 @@ def gradients(planes: ndarray) -> ndarray:
 
 @kernel
 def gradients_adjoint(features: ndarray) -> ndarray:
-    count, height, width = len(features) // 2, features.shape[1], features.shape[2]
+    count = len(features) // 2
+    height = features.shape[1]
+    width = features.shape[2]
     out = np.empty((count, height, width), float32)
     for c in range(count):
         for y in range(height):
-            across, above, down, line = (
-                features[c, y],
-                features[count + c, max(y - 1, 0)],
-                features[count + c, y],
-                out[c, y],
-            )
-            has_above, has_below = float32(y > 0), float32(y < height - 1)
+            across = features[c, y]
+            above = features[count + c, max(y - 1, 0)]
+            down = features[count + c, y]
+            line = out[c, y]
+            has_above = float32(y > 0)
+            has_below = float32(y < height - 1)
             for x in range(width):
                 line[x] = has_above * above[x] - has_below * down[x]
             for x in range(width - 1):

@@ -89,7 +89,8 @@ def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int) -> I
     low, high = float(planes[:colours].min()), float(planes[:colours].max())
     guided = np.array([0, colours // 2, colours - 1, len(planes)])
     gain = np.array([1, 1, 1, 4], float32) * float32(255 / max(high - low, 1e-6))
-    lows, shifts = np.array([low, low, low, 0], float32), np.zeros((1, 1, 2), int32)
+    lows = np.array([low, low, low, 0], float32)
+    shifts = np.zeros((1, 1, 2), int32)
     for depth, (stack, its_known, its_hole, sources) in reversed(list(enumerate(levels))):
         places = patches_over(its_hole)
         matches = inherited(places, shifts, sources)
@@ -168,7 +169,9 @@ def redraw_guide(guide: ndarray, stack: ndarray, where: ndarray, planes: ndarray
 def distance(guide: ndarray, y: int, x: int, j: int, i: int, limit: int) -> int:
     total = 0
     for row in range(PATCH):
-        here, there, part = guide[y + row, 4 * x :], guide[j + row, 4 * i :], int32(0)
+        here = guide[y + row, 4 * x :]
+        there = guide[j + row, 4 * i :]
+        part = int32(0)
         for n in range(4 * PATCH):
             difference = int32(int32(here[n]) - int32(there[n]))
             part = int32(part + int32(difference * difference))
@@ -186,9 +189,14 @@ def search(
     np.random.seed(turn)
     for count in range(len(places)):
         n = count if turn % 2 == 0 else len(places) - 1 - count
-        y, x, best_y, best_x = places[n, 0], places[n, 1], int(matches[n, 0]), int(matches[n, 1])
+        y = places[n, 0]
+        x = places[n, 1]
+        best_y = int(matches[n, 0])
+        best_x = int(matches[n, 1])
         row, column = (y + STRIDE - 1) // STRIDE, (x + STRIDE - 1) // STRIDE
-        best, radius, attempt = distance(guide, y, x, best_y, best_x, 1 << 40), reach, 0
+        best = distance(guide, y, x, best_y, best_x, 1 << 40)
+        radius = reach
+        attempt = 0
         while radius:
             if attempt < 4:
                 shift = shifts[row + (-1, 0, 1, 0)[attempt], column + (0, -1, 0, 1)[attempt]]

@@ -22,7 +22,8 @@ def mosaic_of(pixels: ndarray, pattern: str) -> ndarray:
     """What a sensor behind the filter would see of an RGB picture."""
     if channels(pixels) < 3:
         raise ValueError("Only a colour picture can be put through a simulated Bayer filter.")
-    mosaic, block = np.empty(pixels.shape[:2], pixels.dtype), sampled_channels(pattern, 2, 2)
+    mosaic = np.empty(pixels.shape[:2], pixels.dtype)
+    block = sampled_channels(pattern, 2, 2)
     for y, x, channel in np.argwhere(block):
         mosaic[y::2, x::2] = pixels[y::2, x::2, channel]
     return mosaic
@@ -84,7 +85,8 @@ def red_corner(known: ndarray) -> tuple[int, int] | None:
 def interpolate(planes: ndarray, known: ndarray) -> ndarray:
     """Bilinear demosaicing, with the sides mirrored."""
     _, height, width = planes.shape
-    out, half = np.empty(planes.shape, float32), float32(0.5)
+    out = np.empty(planes.shape, float32)
+    half = float32(0.5)
     for c in range(3):
         for y in range(height):
             above, below = abs(y - 1), y + 1 if y + 1 < height else y - 1

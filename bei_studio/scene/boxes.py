@@ -63,7 +63,8 @@ class Box(NamedTuple):
 
     def tiles(self, size: Size, touching: "Box | None" = None) -> list["Box"]:
         """This box cut into tiles, in reading order; only those that overlap `touching`, if it is given."""
-        part, (width, height) = self if touching is None else self.clipped(touching), size
+        part = self if touching is None else self.clipped(touching)
+        width, height = size
         columns = range(part.left - (part.left - self.left) % width, part.right, width)
         rows = range(part.top - (part.top - self.top) % height, part.bottom, height)
         return [Box(x, y, x + width, y + height).clipped(self) for y in rows for x in columns] if part.area else []

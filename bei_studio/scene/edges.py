@@ -74,7 +74,8 @@ def step_moments(rises: ndarray) -> tuple[float, float]:
 def walk(fine: ndarray) -> ndarray:
     """Sample the scene along the normal through each pixel, and measure the step there."""
     height, width = (fine.shape[1] - 2 * MARGIN) // FINENESS, (fine.shape[2] - 2 * MARGIN) // FINENESS
-    out, rises = np.zeros((4, height, width), float32), np.empty(2 * REACH + 1, float32)
+    out = np.zeros((4, height, width), float32)
+    rises = np.empty(2 * REACH + 1, float32)
     for y in range(height):
         for x in range(width):
             i, j = MARGIN + FINENESS * x + 1, MARGIN + FINENESS * y + 1
@@ -88,7 +89,9 @@ def walk(fine: ndarray) -> ndarray:
             plane = fine[best]
             xx, xy, yy = structure(plane, i, j)
             angle = float32(0.5) * np.arctan2(xy + xy, xx - yy)
-            cos, sin, last = np.cos(angle), np.sin(angle), ZERO
+            cos = np.cos(angle)
+            sin = np.sin(angle)
+            last = ZERO
             for n in range(-REACH, REACH + 1):
                 value = between(plane, float32(i) + float32(n) * cos, float32(j) + float32(n) * sin)
                 rises[n + REACH], last = value - last, value
@@ -103,7 +106,8 @@ def walk(fine: ndarray) -> ndarray:
 def measure(tile: Tile) -> Edges:
     """A prior may assume another capture than the observation states. What σ is depends on it, so the scene is
     first brought to agree with the picture under the stated one."""
-    fine, picture = tile.bare(FINENESS), tile.picture[:, 1:-1, 1:-1]
+    fine = tile.bare(FINENESS)
+    picture = tile.picture[:, 1:-1, 1:-1]
     spread = max(tile.observation.capture_blur * FINENESS, 0.3)
     capture = [taps(np.arange(side) * FINENESS + 1.0, side * FINENESS, GAUSSIAN, spread) for side in picture.shape[1:]]
     back = [taps((np.arange(side * FINENESS) - 1) / FINENESS, side, LANCZOS) for side in picture.shape[1:]]

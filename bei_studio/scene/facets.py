@@ -57,7 +57,8 @@ def cut_planes(planes: ndarray, left: int, top: int, right: int, bottom: int) ->
     for k in range(groups):
         for c in range(count):
             for y in range(top, bottom):
-                row, line = planes[k, c, min(max(y, 0), height - 1), first:end], out[k, c, y - top]
+                row = planes[k, c, min(max(y, 0), height - 1), first:end]
+                line = out[k, c, y - top]
                 line[: first - left], line[end - left :] = row[0], row[-1]
                 middle = line[first - left :]
                 for x in range(len(row)):
@@ -103,7 +104,10 @@ def draw(
     slot = np.empty(len(columns), np.uint32)
     first = 0
     while first < len(columns):
-        start, end, phases, phase = int(columns[first]), first, 0, 0
+        start = int(columns[first])
+        end = first
+        phases = 0
+        phase = 0
         while end < len(columns) and int(columns[end]) < start + BLOCK:
             phase = phase + 1 if end > first and int(columns[end]) == int(columns[end - 1]) else 0
             slot[end] = 3 * BLOCK * phase + int(columns[end]) - start
@@ -113,7 +117,9 @@ def draw(
         across, lines = np.zeros((phases, 3, BLOCK), float32), np.empty((phases, 3, BLOCK), float32)
         for x in range(first, end):
             across.reshape(-1)[slot[x]] = columns[x] - int(columns[x])
-        values, slots, held = lines.reshape(-1), slot[first:end], -2
+        values = lines.reshape(-1)
+        slots = slot[first:end]
+        held = -2
         for y in range(len(rows)):
             row = int(rows[y])
             v = float32(rows[y] - row)

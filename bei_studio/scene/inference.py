@@ -35,7 +35,8 @@ def infer_tile(
 ) -> Iterator[Callable[[], Tile]]:
     """Ever better tiles, each made when called. Call one before asking for the next."""
     window = observation.window(box, halo or model.halo, model.step)
-    planes, colours = observation.planes(window), colour_channels(observation.channels)
+    planes = observation.planes(window)
+    colours = colour_channels(observation.channels)
     groups = [planes[:colours]]
     if len(planes) > colours:
         # Colour under alpha 0 was never seen, so it is missing data and cannot bleed into the edge.

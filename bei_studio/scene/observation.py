@@ -42,7 +42,8 @@ class Observation:
         object.__setattr__(self, "limits", self._finite_limits())
 
     def _checked_mask(self, missing: ArrayLike) -> ndarray:
-        mask, (width, height) = np.asarray(missing), self.box.size
+        mask = np.asarray(missing)
+        width, height = self.box.size
         if mask.ndim not in (2, 3) or channels(mask) not in (1, self.channels):
             raise ValueError(f"A mask must have the shape {(height, width)} or the picture's, not {mask.shape}.")
         if mask.shape[:2] != (height, width):

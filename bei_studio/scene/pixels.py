@@ -78,7 +78,8 @@ def grain_at(x: int, y: int) -> float32:
     bits = uint32(uint32(x) * uint32(0x9E3779B1) + uint32(y) * uint32(0x85EBCA77))
     bits = uint32(uint32(bits ^ (bits >> uint32(16))) * uint32(0x7FEB352D))
     bits = uint32(uint32(bits ^ (bits >> uint32(15))) * uint32(0x846CA68B))
-    bits, byte = uint32(bits ^ (bits >> uint32(16))), uint32(255)
+    bits = uint32(bits ^ (bits >> uint32(16)))
+    byte = uint32(255)
     total = (bits & byte) + (bits >> uint32(8) & byte) + (bits >> uint32(16) & byte) + (bits >> uint32(24))
     return (float32(np.int32(total)) - float32(510)) * float32(1 / 147.8)
 

@@ -64,13 +64,15 @@ def recapture(observation: Observation, camera: Camera, region: Box, tiles: Tile
 
 def reduce(film: Film, camera: Camera, tiles: TileSource) -> None:
     """Below scale 1, recapture at 1 and filter that down."""
-    observation, (width, height) = film.observation, map(max, camera.size, camera.source)
+    observation = film.observation
+    width, height = map(max, camera.size, camera.source)
     full = replace(camera, size=(width, height), noise=0)
     down = replace(camera, source=full.size)
     stretch = 1 / down.scales[0], 1 / down.scales[1]
     reach = int(LANCZOS.radius * max(stretch)) + 2
     if full.copies:
-        held, pixels = down.seeing(film.region).grown(reach), None
+        held = down.seeing(film.region).grown(reach)
+        pixels = None
     else:
         held = down.seeing(film.region).grown(reach).clipped(full.box)
         pixels = recapture(observation, full, held, tiles)
@@ -78,7 +80,8 @@ def reduce(film: Film, camera: Camera, tiles: TileSource) -> None:
     def job(part: Box) -> None:
         box = down.seeing(part).grown(reach).clipped(held)
         planes = observation.planes(box) if pixels is None else to_planes(pixels[box.within(held).slices])
-        (rows, columns), has_alpha = down.places(part), len(planes) % 2 == 0
+        rows, columns = down.places(part)
+        has_alpha = len(planes) % 2 == 0
         if has_alpha:  # weighted by alpha, hidden colour cannot bleed
             planes[:-1] *= planes[-1]
         small = sampled(planes, rows - box.top, columns - box.left, LANCZOS, stretch)

@@ -43,7 +43,8 @@ def transposed(forward: Taps, side: int) -> Taps:
     order = np.argsort(inputs, kind="stable")
     outputs, slots, inputs = outputs[order], slots[order], inputs[order]
     rank = np.arange(len(inputs)) - np.searchsorted(inputs, inputs)
-    index, weight = np.zeros((side, rank.max() + 1), np.uint32), np.zeros((side, rank.max() + 1), float32)
+    index = np.zeros((side, rank.max() + 1), np.uint32)
+    weight = np.zeros((side, rank.max() + 1), float32)
     index[inputs, rank], weight[inputs, rank] = outputs, forward.weight[outputs, slots]
     return Taps(index, weight, weight.sum(1))
 
@@ -80,7 +81,8 @@ def mix_columns(planes: ndarray, top: int, bottom: int, index: ndarray, weight: 
 
 def resample(planes: ndarray, rows: Taps, columns: Taps) -> ndarray:
     """Filter contiguous float32 (C, H, W) `planes`. Columns do not vectorise, so they go where rows are fewest."""
-    top, bottom = int(rows.inputs.min()), int(rows.inputs.max()) + 1
+    top = int(rows.inputs.min())
+    bottom = int(rows.inputs.max()) + 1
     if len(rows.inputs) < bottom - top - 2 * rows.inputs.shape[1]:
         return mix_columns(mix_rows(planes, *rows), 0, len(rows.inputs), *columns)
     return mix_rows(mix_columns(planes, top, bottom, *columns), rows.inputs - top, rows.weight, rows.total)

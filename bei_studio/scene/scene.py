@@ -110,7 +110,8 @@ class Scene:
     def refine(self, visible: Box) -> Generator[float, None, None]:
         """Infer the tiles under `visible` from its middle out, all in step. Each yield is the share done, and
         leaves a better `preview`."""
-        self._visible, self._drafts = set(self.boxes(visible)), {}
+        self._visible = set(self.boxes(visible))
+        self._drafts = {}
         boxes = sorted(self.pending(visible), key=visible.distance)
         runs = {box: infer_tile(self.observation, self.model, box) for box in boxes}
         for box in boxes[:1]:  # something to show at once: with next to no halo, and a core left free to draw it

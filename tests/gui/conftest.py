@@ -13,7 +13,9 @@ class User:
     """Works the window with real clicks, drags and keys. Only the file dialogs and questions are answered for it."""
 
     def __init__(self, qtbot, monkeypatch):
-        self.qtbot, self.monkeypatch, self.window = qtbot, monkeypatch, Window()
+        self.qtbot = qtbot
+        self.monkeypatch = monkeypatch
+        self.window = Window()
         self.studio, self.document, self.sidebar = self.window.studio, self.window.document, self.window.sidebar
         self.questions = []
         self.answers("Discard")

@@ -80,7 +80,9 @@ def test_sizes_can_be_typed_or_taken_from_paper(user, tmp_path):
 def test_zoom_pan_split_and_the_original(user, large_file):
     user.opens(large_file)
     user.clicks(user.sidebar.upscale.go)
-    canvas, viewport, at = user.window.canvas, user.studio.viewport, QPointF(200, 150)
+    canvas = user.window.canvas
+    viewport = user.studio.viewport
+    at = QPointF(200, 150)
     under = viewport.view.to_picture(at)
     wheel = QWheelEvent(
         at,
@@ -215,7 +217,8 @@ def test_the_mask_menu_and_painting_by_keyboard(user, photo_file):
     user.presses(Key.Key_B)
     for _ in range(5):
         user.qtbot.keyClick(user.window.canvas, Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
-    mask, (clear, invert, grow, load, save) = user.document.mask, user.sidebar.repair.menu.actions()
+    mask = user.document.mask
+    clear, invert, grow, load, save = user.sidebar.repair.menu.actions()
     painted = mask.sum()
     grow.trigger()
     assert 0 < painted < mask.sum()
@@ -306,7 +309,8 @@ def test_a_raw_opens_developed_and_that_is_no_edit(user, tmp_path):
     write_dng(tmp_path / "a.dng", 256 + 8 * mosaic_of(shapes(96, 120), "GRBG").astype(np.uint16), [1, 0, 2, 1])
     user.opens(tmp_path / "a.dng")
     user.presses(Key.Key_Z, control=True)
-    document, developed = user.document, bei.read(tmp_path / "a.dng").pixels
+    document = user.document
+    developed = bei.read(tmp_path / "a.dng").pixels
     assert (document.picture.pixels == developed).all() and not document.is_modified
     user.chooses_task(1)
     user.drags(user.window.canvas, place(user, 10, 20), place(user, 70, 40))
