@@ -129,9 +129,9 @@ def enlarge(bench: Bench, window: Window, prior: str) -> None:
     for title, scale, dial, values in (
         ("scale from 1.5×", 1.5, sizes.scale, range(300, 420, 2)),
         ("scale from 4×", 4, sizes.scale, range(530, 650, 2)),
-        ("sharpness at 4×", 4, sizes.sharpness, range(300, 900, 10)),
-        ("sharpness at 3.5×", 3.5, sizes.sharpness, range(300, 900, 10)),
-        ("sharpness at 1.3×", 1.3, sizes.sharpness, range(300, 900, 10)),
+        ("sharpness at 4×", 4, window.sidebar.look.sharpness, range(300, 900, 10)),
+        ("sharpness at 3.5×", 3.5, window.sidebar.look.sharpness, range(300, 900, 10)),
+        ("sharpness at 1.3×", 1.3, window.sidebar.look.sharpness, range(300, 900, 10)),
     ):
         window.document.change(scale=scale, blur=None)
         rest(0.2)

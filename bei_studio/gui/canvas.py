@@ -3,13 +3,13 @@
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFocusEvent,
     QImage,
     QKeyEvent,
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
     QPaintEvent,
-    QPalette,
     QTransform,
     QWheelEvent,
 )
@@ -19,9 +19,11 @@ from bei_studio.gui import marks
 from bei_studio.gui.brush import Stroke, Tool
 from bei_studio.gui.images import blank, copied
 from bei_studio.gui.rendering import MASK_COLOUR, Frame, Renderer, Shot
+from bei_studio.gui.theme import is_light
 from bei_studio.gui.viewport import View, Viewport
 
 GRIP = 10  # how near the split's line a press takes hold of it
+TABBING = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 ARROWS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
 
 
@@ -45,7 +47,8 @@ class Canvas(QWidget):
         self.brush_width, self.shows_before = 16.0, False
         self._mask: QImage | None = None
         self._pointer: QPointF | None = None
-        self._dragging, self._space_held, self._fresh = "", False, False
+        self._dragging = ""
+        self._space_held = self._fresh = self._was_tabbed_to = False
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -98,11 +101,12 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            light = self.palette().color(QPalette.ColorRole.Window).lightness() > 128
-            painter.fillRect(event.rect(), QColor("#c9cacd" if light else "#161719"))
+            painter.fillRect(event.rect(), QColor("#c9cacd" if is_light() else "#161719"))
             if self.frame:
                 self._paint_frame(painter, self.frame)
                 self._paint_marks(painter, self.frame)
+            focus = self.palette().highlight().color() if self._was_tabbed_to else None
+            marks.paint_rim(painter, self.rect().toRectF(), focus)
         self._fresh = False
 
     def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
@@ -144,8 +148,9 @@ class Canvas(QWidget):
             self.setFocus()  # so that Space pans, and does not press that button again
         elif event.type() == QEvent.Type.Leave:
             self._point_at(None)
-        elif event.type() == QEvent.Type.FocusOut:
+        elif isinstance(event, QFocusEvent):
             self._space_held = False
+            self._was_tabbed_to = event.gotFocus() and event.reason() in TABBING
         elif isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
             self.viewport.zoom_to(self.viewport.zoom * (1 + event.value()), event.position() * self.devicePixelRatioF())
         return super().event(event)
@@ -155,6 +160,10 @@ class Canvas(QWidget):
 
     def _on_split(self, position: QPointF) -> bool:
         return self.split is not None and abs(position.x() - self.split * self.width()) <= GRIP
+
+    def _move_split(self, share: float) -> None:
+        self.split = min(max(share, 0), 1)
+        self.update()
 
     def _point_at(self, position: QPointF | None) -> None:
         self._pointer = position
@@ -190,8 +199,7 @@ class Canvas(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._dragging == "split":
-            self.split = min(max(event.position().x() / self.width(), 0), 1)
-            self.update()
+            self._move_split(event.position().x() / self.width())
         elif self._dragging and self._pointer is not None:
             self.viewport.pan((event.position() - self._pointer) * self.devicePixelRatioF())
         self._point_at(event.position())
@@ -210,18 +218,20 @@ class Canvas(QWidget):
             self._space_held = True
             self._point_at(self._pointer)
         elif event.key() in ARROWS:
-            self._step(
-                QPointF(*ARROWS[Qt.Key(event.key())]), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-            )
+            with_shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self._step(QPointF(*ARROWS[Qt.Key(event.key())]), with_shift)
         else:
             super().keyPressEvent(event)
 
-    def _step(self, direction: QPointF, paints: bool) -> None:
+    def _step(self, direction: QPointF, with_shift: bool) -> None:
+        if not self.tool and with_shift and self.split is not None:
+            self._move_split(self.split - direction.x() / 40)
+            return
         if not self.tool or self._space_held:
             self.viewport.pan(direction * 80)
             return
         start = self.rect().toRectF().center() if self._pointer is None else self._pointer
-        if paints and not self.stroke:
+        if with_shift and not self.stroke:
             self.stroke = Stroke(self.tool, self.brush_width, [self._in_picture(start)])
         self._point_at(start - direction * 6)
 

@@ -26,7 +26,7 @@ class Pane(QWidget):
             "Use This", "Work with this method, and leave the comparison", lambda: self.adopted.emit(self.prior)
         )
         self.canvas = Canvas(viewport)
-        self.note = label(faint=True)
+        self.note = label()
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.scene: Scene | None = None
         self.scored: Scored | None = None

@@ -37,14 +37,17 @@ class CompareView(QWidget):
         self.count = QSpinBox(minimum=2, maximum=len(FIRST_PRIORS), value=4, suffix=" panes")
         described(self.count, "Number of panes")
         self.score = button(
-            "Score on This Picture", "Spoil this part of the picture, restore it, and measure each method", self.restart
+            "Score on This Picture", "Spoil this part, restore it, and measure each method (Ctrl+K)", self.restart
         )
         self.score.setCheckable(True)
         self.errors = switch("Error map", "Black is right; red, yellow and white are ever further off", enabled=False)
         self.export = button(
-            "Export Sheet…", "Save these panes as one labelled picture, with a CSV beside it", self._export
+            "Export Sheet…", "Save these panes as one labelled picture, with a CSV beside it (Ctrl+E)", self._export
         )
+        self.score.setShortcut("Ctrl+K")
+        self.export.setShortcut("Ctrl+E")
         self.grid = QGridLayout()
+        self.grid.setVerticalSpacing(14)  # so that a pane's note is not taken for the next one's
         self.trial: Trial | None = None
         self._asked: tuple[object, ...] = ()
         self._spot = Box(0, 0, 0, 0)
@@ -85,6 +88,7 @@ class CompareView(QWidget):
         self._spot, self.trial = self.studio.visible, None
         self._look_at_spot()
         self.restart()
+        self.panes[0].canvas.setFocus()
 
     def _look_at_spot(self) -> None:
         self.viewport.reset(self.studio.document.box.size)

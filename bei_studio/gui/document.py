@@ -160,11 +160,16 @@ class Document(QObject):
 
     def mark_saved(self, state: tuple[list[Edit], Recipe | None] | None = None) -> None:
         self._saved = state or self.state()
+        self.release_mask()
+
+    def release_mask(self) -> None:
+        """The mask as it is now may be lost: it is in a file, or the user has saved a result without using it."""
+        self._released_mask = self.mask_version
 
     @property
     def has_unsaved_result(self) -> bool:
         return self.state() not in (self._saved, ([], None))
 
     @property
-    def is_modified(self) -> bool:
-        return self.has_unsaved_result or bool(self.done and self.mask.any())
+    def has_unused_mask(self) -> bool:
+        return self.mask_version is not self._released_mask and bool(self.mask.any())

@@ -67,14 +67,18 @@ class Filing(QObject):
 
     def leaving(self, then: Callable[[], object]) -> None:
         """Call `then` once the user has saved what is unsaved, or agreed to lose it."""
-        if not self.document.is_modified:
-            then()
-            return
-        answer = dialogs.ask(self.window, f"Save your work on {self.document.name} first?", "Save…", "Discard")
+        document = self.document
+        if document.has_unsaved_result:
+            answer = dialogs.ask(self.window, f"Save your work on {document.name} first?", "Save…", "Discard")
+        elif document.has_unused_mask:
+            question = f"What you painted on {document.name} is not repaired yet."
+            answer = dialogs.ask(self.window, question, "Save the Mask…", "Discard")
+        else:
+            answer = "Discard"
         if answer == "Discard":
             then()
         elif answer:
-            self.save(then)
+            (self.save if document.has_unsaved_result else self.save_mask)(then)
 
     def open(self) -> None:
         self.open_paths(dialogs.choose_sources(self.window, "Open a Picture"))
@@ -198,9 +202,11 @@ class Filing(QObject):
         for path in dialogs.choose_sources(self.window, "Load a Mask")[:1]:
             self.lane.start(Activity.OPENING, plain(read, path), partial(document.paint, document.box))
 
-    def save_mask(self) -> None:
+    def save_mask(self, then: Callable[[], object] = ignore) -> None:
+        def done(_: None) -> None:
+            self.document.release_mask()
+            self.studio.said.emit("Saved the mask.")
+            then()
+
         if target := dialogs.choose_target(self.window, "Save the Mask", self.suggestion("mask", ".png")):
-            pixels = self.document.mask * np.uint8(255)
-            self.lane.start(
-                Activity.SAVING, plain(write, target, pixels), lambda _: self.studio.said.emit("Saved the mask.")
-            )
+            self.lane.start(Activity.SAVING, plain(write, target, self.document.mask * np.uint8(255)), done)

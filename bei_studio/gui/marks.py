@@ -54,3 +54,10 @@ def paint_ring(painter: QPainter, centre: QPointF, radius: float) -> None:
     for pen in (QPen(SHADE, 3), QPen(WHITE, 1)):
         painter.setPen(pen)
         painter.drawEllipse(centre, radius, radius)
+
+
+def paint_rim(painter: QPainter, area: QRectF, focus: QColor | None) -> None:
+    """Keeps a picture of the window's own colour from running into the controls, and shows the keyboard's focus."""
+    painter.setPen(QPen(focus, 3) if focus else QPen(QColor(128, 128, 128, 110)))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))

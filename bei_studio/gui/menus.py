@@ -26,6 +26,8 @@ Drag, Space + drag, middle button or arrows: pan
 Hold O or \\: show the picture as it was
 [ and ]: brush size
 With a tool, on the picture: arrows move it, Shift + arrows paint
+Before / After: Shift + arrows move the line
+Compare: Ctrl+K scores, Ctrl+E exports the sheet
 Esc: cancel"""
 
 

@@ -34,6 +34,7 @@ from bei_studio.gui.controls import (
 from bei_studio.gui.document import Document
 from bei_studio.gui.filing import local_paths
 from bei_studio.gui.status import time_left
+from bei_studio.gui.theme import is_light
 from bei_studio.gui.worker import Activity, Lane, plain
 from bei_studio.jobs import Job
 from bei_studio.planning import Item, plan
@@ -49,6 +50,7 @@ class Queue(QDialog):
         self.document, self.lane = document, Lane(self)
         self.inputs: list[Path] = []
         self.progress = Progress(0)
+        self._planned_output = Path()
         self.table = configured(
             QTreeWidget(),
             rootIsDecorated=False,
@@ -128,7 +130,7 @@ class Queue(QDialog):
 
     def _plan(self, then_start: bool = False) -> None:
         inputs = list(self.inputs)
-        output = Path(self.output.text()).expanduser()
+        output = self._planned_output = Path(self.output.text()).expanduser()
         suffix = self.format.currentData()
         self.output.setModified(False)
         self.lane.start(
@@ -138,12 +140,13 @@ class Queue(QDialog):
     def _show(self, items: list[Item]) -> None:
         self.progress = Progress(len(items))
         self.table.clear()
-        rows = [
-            [item.source.name, "waiting", item.target.name] if item.target else [item.source.name, State.SKIPPED]
-            for item in items
-        ]
-        self.table.addTopLevelItems([QTreeWidgetItem(texts) for texts in rows])
+        self.table.addTopLevelItems([QTreeWidgetItem(self._texts(item)) for item in items])
         self._refresh()
+
+    def _texts(self, item: Item) -> list[str]:
+        if item.target is None:
+            return [item.source.name, State.SKIPPED]
+        return [item.source.name, "waiting", str(item.target.relative_to(self._planned_output))]
 
     def _go(self) -> None:
         if self.is_running:
@@ -173,7 +176,7 @@ class Queue(QDialog):
             line.setText(NOTE, " ".join(update.messages))
             line.setToolTip(NOTE, f"<p>{html.escape(line.text(NOTE))}</p>")
         if update.state is State.FAILED:
-            line.setForeground(STATE, QBrush(QColor("#e5484d")))
+            line.setForeground(STATE, QBrush(QColor("#c62828" if is_light() else "#ff8a80")))
         self._refresh()
 
     def _stopped(self) -> None:

@@ -7,6 +7,7 @@ from superqt import QCollapsible
 from bei_studio.gui.controls import column
 from bei_studio.gui.expert_panels import AdvancedPanel, OverlayPanel
 from bei_studio.gui.filing import Filing
+from bei_studio.gui.look_panel import LookPanel
 from bei_studio.gui.size_panel import SizePanel
 from bei_studio.gui.studio import TASKS, Studio
 from bei_studio.gui.task_panels import DemosaicPage, RepairPage, UpscalePage
@@ -49,11 +50,14 @@ class Sidebar(QScrollArea):
         self.demosaic = DemosaicPage(studio)
         self.pages = self.upscale, self.repair, self.demosaic
         self.sizes = SizePanel(studio)
+        self.look = LookPanel(studio.document)
         self.overlays = OverlayPanel(studio)
         self.advanced = AdvancedPanel(studio)
-        self.folds = folded("Overlays", self.overlays), folded("Advanced", self.advanced)
+        sections = {"Sharpness and grain": self.look, "Overlays": self.overlays, "Advanced": self.advanced}
+        self.folds = {panel: folded(title, panel) for title, panel in sections.items()}
+        self._has_offered_look = False
         body = QWidget()
-        layout = column(self.tabs, *self.pages, rule(), self.sizes, rule(), *self.folds, None)
+        layout = column(self.tabs, *self.pages, rule(), self.sizes, rule(), *self.folds.values(), None)
         layout.setContentsMargins(12, 10, 12, 10)
         layout.setSpacing(8)
         body.setLayout(layout)
@@ -75,5 +79,8 @@ class Sidebar(QScrollArea):
                 page.setVisible(page is self.page)
             if focus and not focus.isVisible():  # or a number box would take the keys
                 self.page.go.setFocus()
+        if not self._has_offered_look and not self.studio.document.camera.copies:  # now there is a result to tune
+            self._has_offered_look = True
+            self.folds[self.look].expand(animate=False)
         self.page.refresh()
         self.overlays.refresh()

@@ -1,4 +1,4 @@
-"""The recapture's controls: size, print size, sharpness and grain. None of them infers again."""
+"""The recapture's size: as a scale, in pixels or on paper. None of them infers again."""
 
 import math
 
@@ -27,7 +27,7 @@ PAPERS = {  # the short and the long side, in centimetres
     "Letter": (21.59, 27.94),
     "Tabloid": (27.94, 43.18),
 }
-INCH, PRINT_DPI, MOST_BLUR = 2.54, 300, 0.6
+INCH, PRINT_DPI = 2.54, 300
 ROUND_SCALES = (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16)
 
 
@@ -42,16 +42,6 @@ class SizePanel(QWidget):
         super().__init__()
         self.studio, self.document = studio, studio.document
         self.scale = Dial("Scale", "How many times larger to make the picture", scale_at, 2, " ×")
-        self.sharpness = Dial(
-            "Sharpness (Cσ′)",
-            "The new picture's blur, in pixels of the old one: less is sharper",
-            lambda at: MOST_BLUR * (1 - at) ** 1.5,
-            3,
-            " px",
-        )
-        self.grain = Dial(
-            "Grain", "A little noise can make a smooth result look more natural", lambda at: 6 * at, 1, " %"
-        )
         self.wide, self.high = (number_box(name, 1, 1e7, suffix=" px") for name in ("Width", "Height"))
         self.linked = switch("Linked", "Keep the picture's proportions", checked=True)
         self.paper = QComboBox()
@@ -61,14 +51,12 @@ class SizePanel(QWidget):
         self.print_size = label(faint=True)
         sides = row(self.wide, label("×"), self.high, self.linked)
         printing = row(self.paper, self.dpi)
-        self.setLayout(column(self.scale, sides, printing, self.print_size, self.sharpness, self.grain))
+        self.setLayout(column(self.scale, sides, printing, self.print_size))
         self.scale.moved.connect(lambda scale: self._resize(scale=scale, size=None))
         self.wide.valueChanged.connect(lambda side: self._type_size(int(side), None))
         self.high.valueChanged.connect(lambda side: self._type_size(None, int(side)))
         self.paper.activated.connect(lambda: self._fit_paper(self.document.recipe.dpi or PRINT_DPI))
         self.dpi.valueChanged.connect(self._fit_paper)
-        self.sharpness.moved.connect(lambda blur: self.document.change(blur=blur))
-        self.grain.moved.connect(lambda percent: self.document.change(noise=percent / 100))
         self.document.opened.connect(lambda: self.paper.setCurrentIndex(0))
         for signal in (self.document.opened, self.document.recipe_changed):
             signal.connect(self.refresh)
@@ -101,8 +89,6 @@ class SizePanel(QWidget):
     def refresh(self) -> None:
         camera, recipe = self.document.camera, self.document.recipe
         self.scale.show_value(recipe.scale or camera.scales[0])
-        self.sharpness.show_value(camera.blur)
-        self.grain.show_value(100 * recipe.noise)
         resolution = (recipe.dpi, recipe.dpi) if recipe.dpi else self.document.picture.resolution_at(camera.size)
         with silently(self.wide, self.high, self.dpi):
             self.wide.setValue(camera.size[0])

@@ -30,10 +30,12 @@ class StatusBar(QStatusBar):
         self.cancel = button("Cancel", "Stop this work (Esc)", studio.cancel)
         for widget in (self.activity, self.bar, self.cancel, self.pixel, self.zoom):
             self.addPermanentWidget(widget)
+        self.zoom.setContentsMargins(14, 0, 0, 0)
         self.setContentsMargins(6, 0, 8, 0)
         self.setFixedHeight(self.cancel.sizeHint().height() + 6)  # or the picture would jump when work starts
         studio.said.connect(lambda text: self.showMessage(text, 12_000))
         studio.viewport.changed.connect(self.refresh)
+        studio.document.opened.connect(self.pixel.clear)
         for lane in studio.lanes:
             lane.changed.connect(self.refresh)
         self.refresh()

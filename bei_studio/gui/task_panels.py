@@ -62,7 +62,7 @@ class RepairPage(QWidget):
             "&Invert": lambda: document.paint(document.box, ~document.mask),
             "&Grow by 2 Pixels": lambda: document.paint(*grown(document.mask)),
             "&Load…": filing.load_mask,
-            "&Save…": filing.save_mask,
+            "&Save…": lambda: filing.save_mask(),
         }
         for text, action in edits.items():
             self.menu.addAction(text, action)

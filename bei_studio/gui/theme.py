@@ -4,6 +4,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+Role = QPalette.ColorRole
 THEMES = {"System": Qt.ColorScheme.Unknown, "Light": Qt.ColorScheme.Light, "Dark": Qt.ColorScheme.Dark}
 
 
@@ -16,13 +17,20 @@ def choose_theme(name: str) -> None:
     QSettings().setValue("theme", name)
     QApplication.styleHints().setColorScheme(THEMES[name])
     QApplication.setPalette(QPalette())
-    if name == "Dark" and QApplication.palette().window().color().lightness() > 128:  # plain X11 has no schemes
-        palette = QPalette(QColor("#3a3c41"), QColor("#2a2c30"))
-        colours = {QPalette.ColorRole.Base: "#404349", QPalette.ColorRole.AlternateBase: "#383b40"}
-        for role, colour in (
-            colours | {QPalette.ColorRole.PlaceholderText: "#aeb1b6", QPalette.ColorRole.Highlight: "#3b82f6"}
-        ).items():
-            palette.setColor(role, QColor(colour))
-        for role in (QPalette.ColorRole.WindowText, QPalette.ColorRole.ButtonText, QPalette.ColorRole.Text):
-            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#74777d"))
-        QApplication.setPalette(palette)
+    if name == "Dark" and is_light():  # plain X11 has no schemes
+        QApplication.setPalette(dark_palette())
+
+
+def is_light() -> bool:
+    return QApplication.palette().window().color().lightness() > 128
+
+
+def dark_palette() -> QPalette:
+    palette = QPalette(QColor("#3a3c41"), QColor("#2a2c30"))
+    palette.setColor(Role.Base, "#404349")
+    palette.setColor(Role.AlternateBase, "#383b40")
+    palette.setColor(Role.PlaceholderText, "#aeb1b6")
+    palette.setColor(Role.Highlight, "#3b82f6")
+    for role in (Role.WindowText, Role.ButtonText, Role.Text):
+        palette.setColor(QPalette.ColorGroup.Disabled, role, "#74777d")
+    return palette

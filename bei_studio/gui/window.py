@@ -131,6 +131,7 @@ class Window(QMainWindow):
 
     def split(self, on: bool) -> None:
         self.canvas.split = 0.5 if on else None
+        self.canvas.setFocus()
         self._show_before(False)
 
     def _show_before(self, whole: bool) -> None:

@@ -42,8 +42,10 @@ def large_file(tmp_path):
 
 def test_the_sample_is_one_click_from_a_result(user):
     user.clicks(user.window.welcome.sample)
+    assert not user.sidebar.look.isVisible()
     user.clicks(user.sidebar.upscale.go)
     assert user.document.camera.size == (1280, 880) and not user.studio.scene.pending()
+    assert user.sidebar.look.isVisible()
 
 
 def test_sliders_recapture_and_what_is_saved_is_what_was_shown(user, photo_file, photo, monkeypatch):
@@ -51,15 +53,15 @@ def test_sliders_recapture_and_what_is_saved_is_what_was_shown(user, photo_file,
     user.clicks(user.sidebar.upscale.go)
     user.presses(Key.Key_1, control=True)
     monkeypatch.setattr(learned, "run", None)  # any further inference would fail
-    sizes = user.sidebar.sizes
-    for dial, shift in ((sizes.scale, 20), (sizes.sharpness, -40), (sizes.grain, 60)):
+    sizes, look = user.sidebar.sizes, user.sidebar.look
+    for dial, shift in ((sizes.scale, 20), (look.sharpness, -40), (look.grain, 60)):
         x, y = handle(dial)
         user.drags(dial.slider, (x, y), (x + shift // 2, y), (x + shift, y))
     recipe = user.document.recipe
     assert recipe.scale > 4.5 and recipe.blur > 0.1 and recipe.noise > 0.005
     user.saves(photo_file.with_name("out.png"))
     assert (bei.read(photo_file.with_name("out.png")).pixels == on_screen(user)).all()
-    assert not user.document.is_modified and recent_files() == [photo_file]
+    assert not user.document.has_unsaved_result and recent_files() == [photo_file]
 
 
 def test_sizes_can_be_typed_or_taken_from_paper(user, tmp_path):
@@ -103,6 +105,9 @@ def test_zoom_pan_split_and_the_original(user, large_file):
     user.drags(canvas, (canvas.width() // 2, 99), (200, 99))
     split = to_pixels(canvas.grab().toImage())
     assert (split[50:, 220:] == after[50:, 220:]).all() and (split[50:, :180] != after[50:, :180]).any()
+    line = canvas.split
+    user.qtbot.keyClick(canvas, Key.Key_Left, Qt.KeyboardModifier.ShiftModifier)
+    assert canvas.split < line
     user.qtbot.keyPress(canvas, Key.Key_O)
     user.waits()
     assert (to_pixels(canvas.grab().toImage())[50:, 220:] != after[50:, 220:]).any()
@@ -117,7 +122,7 @@ def test_overlays_show_on_edges_and_fade_where_flat(user, index, tmp_path):
     bei.write(tmp_path / "a.png", picture)
     user.opens(tmp_path / "a.png")
     user.clicks(user.sidebar.upscale.go)
-    user.clicks(user.sidebar.folds[0].toggleButton())
+    user.clicks(user.sidebar.folds[user.sidebar.overlays].toggleButton())
     user.sidebar.overlays.kind.setCurrentIndex(index)
     user.waits()
     colourful = np.ptp(on_screen(user)[20:-20].astype(int), axis=2)
@@ -160,6 +165,16 @@ def test_unsaved_work_is_not_dropped_unasked(user, photo_file):
     user.window.close()
     user.qtbot.waitUntil(user.window.isHidden)
     assert bei.read(photo_file.with_name("kept.png")).size == (336, 240)
+
+
+def test_a_painted_mask_is_asked_about_until_something_is_saved(user, photo_file):
+    user.opens(photo_file)
+    user.chooses_task(1)
+    user.drags(user.window.canvas, place(user, 10, 20), place(user, 40, 20))
+    user.answers(None)
+    assert not user.window.close() and "not repaired yet" in user.questions.pop()
+    user.saves(photo_file.with_name("out.png"))
+    assert user.window.close() and not user.questions
 
 
 def test_copy_and_paste_keep_pixels_and_alpha(user, tmp_path):
@@ -275,7 +290,7 @@ def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
 def test_advanced_settings_reach_the_result(user, photo_file, photo):
     user.opens(photo_file)
     user.clicks(user.sidebar.upscale.go)
-    user.clicks(user.sidebar.folds[1].toggleButton())
+    user.clicks(user.sidebar.folds[user.sidebar.advanced].toggleButton())
     panel = user.sidebar.advanced
     panel.prior.setFocus()
     user.presses(Key.Key_End)
@@ -311,7 +326,7 @@ def test_a_raw_opens_developed_and_that_is_no_edit(user, tmp_path):
     user.presses(Key.Key_Z, control=True)
     document = user.document
     developed = bei.read(tmp_path / "a.dng").pixels
-    assert (document.picture.pixels == developed).all() and not document.is_modified
+    assert (document.picture.pixels == developed).all() and not document.has_unsaved_result
     user.chooses_task(1)
     user.drags(user.window.canvas, place(user, 10, 20), place(user, 70, 40))
     user.clicks(user.sidebar.repair.go)
