@@ -4,7 +4,6 @@ import functools
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -55,6 +54,7 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     code: int
+    printed: list[str]
 
 
 def best(job: Callable[[], object], repeats: int = 3) -> float:
@@ -68,16 +68,19 @@ def once(job: Callable[[], object]) -> float:
 
 # A child's peak memory starts at its parent's, so the command is started from a small process that reports it.
 REPORTER = (
-    "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:]);"
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, code)"
+    "import resource, subprocess, sys, time; began = time.perf_counter(); code = subprocess.call(sys.argv[1:]);"
+    "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, code)"
 )
 
 
+def module(name: str, *words: object) -> Run:
+    line = [sys.executable, "-S", "-c", REPORTER, sys.executable, "-m", name, *map(str, words)]
+    *printed, seconds, kilobytes, code = subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()
+    return Run(float(seconds), int(kilobytes) * 1024 / 1e6, int(code), printed)
+
+
 def command(*words: object) -> Run:
-    line = [sys.executable, "-S", "-c", REPORTER, sys.executable, "-m", "bei_studio", *map(str, words)]
-    began = time.perf_counter()
-    kilobytes, code = subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()[-2:]
-    return Run(time.perf_counter() - began, int(kilobytes) * 1024 / 1e6, int(code))
+    return module("bei_studio", *words)
 
 
 def show(what: str, *figures: object) -> None:

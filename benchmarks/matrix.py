@@ -1,11 +1,12 @@
 """Every task, prior and face, against the cost of inference, recapture and file coding alone.
 
-That cost is the API's time plus reading and writing, one after the other.
+That cost, the floor, is the API's time plus reading and writing, one after the other. Each case replaces its row in
+docs/timings.csv as soon as it is measured.
 """
 
+import csv
 import itertools
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
@@ -13,96 +14,86 @@ from numpy import ndarray
 
 import bei_studio as bei
 from bei_studio.scene.bayer import mosaic_of
+from bei_studio.scene.boxes import Size
 from bei_studio.scene.pixels import converted
-from benchmarks import window
-from benchmarks.common import Bench, command, once, show
+from benchmarks.common import Bench, command, module, show
+from benchmarks.faces import MASK, PATTERN, SCALE, SOURCE, TARGET
 
+TIMINGS = Path(__file__).parents[1] / "docs/timings.csv"
 KINDS = ("8-bit", "16-bit", "grey", "alpha")
 TASKS = ("upscale", "inpaint", "demosaic")
+CASE = ("size", "task", "prior", "kind")
 
 
-def picture_for(bench: Bench, size: tuple[int, int], task: str, kind: str) -> ndarray:
+def picture_for(bench: Bench, size: Size, task: str, kind: str) -> ndarray:
     picture = bench.photograph(*size)
-    y, x = np.ogrid[: size[1], : size[0]]
     if kind == "alpha":
-        return np.dstack(
-            [picture, np.uint8((0.4 * size[1] - np.hypot(x - size[0] / 2, y - size[1] / 2)).clip(0, 1) * 255)]
-        )
-    picture = (
-        mosaic_of(picture, "RGGB") if task == "demosaic" else picture[..., 1].copy() if kind == "grey" else picture
-    )
+        y, x = np.ogrid[: size[1], : size[0]]
+        disc = (0.4 * size[1] - np.hypot(x - size[0] / 2, y - size[1] / 2)).clip(0, 1)
+        return np.dstack([picture, np.uint8(255 * disc)])
+    if task == "demosaic":
+        picture = mosaic_of(picture, PATTERN)
+    elif kind == "grey":
+        picture = picture[..., 1]
     return converted(picture, np.uint16) if kind == "16-bit" else picture
 
 
-def in_window(bench: Bench, source: Path, target: Path, task: str, prior: str, mask: ndarray) -> float:
-    """Open, do the task, save."""
-    with window.opened(bench, None) as shown:
-        studio = shown.studio
-        shown.document.change(prior=prior)
-        seconds = window.timed(partial(shown.filing.open_paths, [source]), lambda: not studio.filing.busy)[0]
-
-        def act() -> None:
-            studio.choose(task=task)
-            if task == "inpaint":
-                shown.document.paint(shown.document.box, mask)
-            {
-                "upscale": partial(shown.document.change, scale=2),
-                "inpaint": studio.editor.repair,
-                "demosaic": partial(studio.editor.demosaic, "RGGB"),
-            }[task]()
-
-        seconds += window.timed(act, lambda: not studio.editor.lane.busy)[0]
-        return (seconds + window.save(shown, target)[0]) / 1e3
-
-
-def measure(bench: Bench, size: tuple[int, int], task: str, prior: str, kind: str) -> None:
-    source, target, mask_file = (bench.folder / name for name in ("in.png", "out.png", "mask.png"))
+def scratches(size: Size) -> ndarray:
     y, x = np.ogrid[: size[1], : size[0]]
-    picture = picture_for(bench, size, task, kind)
-    mask = (x + 2 * y) % max(size[0] // 2, 50) < 8
-    bei.write(source, picture)
-    bei.write(mask_file, np.uint8(mask) * 255)
-    second, words = {
-        "upscale": (2, ["--scale", 2]),
-        "inpaint": (mask, ["--mask", mask_file]),
-        "demosaic": ("RGGB", ["--pattern", "RGGB"]),
-    }[task]
-    call = partial(getattr(bei, task), prior=prior)
-    results = []
-    call(picture[:64, :64], mask[:64, :64] if task == "inpaint" else second)
-    api = once(lambda: results.append(call(picture, second)))
-    floor = api + once(lambda: bei.read(source)) + once(lambda: bei.write(target, results.pop()))
-    run = command(task, source, "-o", target, "--overwrite", "--prior", prior, *words)
-    windowed = in_window(bench, source, target, task, prior, mask)
-    assert not run.code
-    faces = f"command {run.seconds:6.2f} s ({run.seconds / floor:5.2f}×, {run.megabytes:4.0f} MB)"
-    faces += f"  window {windowed:6.2f} s ({windowed / floor:5.2f}×)"
-    show(f"{size[0]}×{size[1]} {task} {prior} {kind}", f"API {api:6.2f} s  with files {floor:6.2f} s ", faces)
+    return np.uint8(255) * ((x + 2 * y) % max(size[0] // 2, 50) < 8)
 
 
-def cases(priors: list[str], kinds_under: list[str]) -> Iterator[tuple[str, str, str]]:
-    """Depth and channels are handled before any prior sees them, so only some priors get every kind."""
-    for task, prior, kind in itertools.product(TASKS, priors, KINDS):
-        if (kind == "8-bit" or prior in kinds_under) and not (task == "demosaic" and kind in ("grey", "alpha")):
-            yield task, prior, kind
+def measure(folder: Path, task: str, prior: str) -> dict[str, str]:
+    own = {"upscale": ["--scale", SCALE], "inpaint": ["--mask", folder / MASK], "demosaic": ["--pattern", PATTERN]}
+    runs = {
+        "api": module("benchmarks.faces", "api", task, prior, folder),
+        "command": command(task, folder / SOURCE, "-o", folder / TARGET, "--overwrite", "--prior", prior, *own[task]),
+        "window": module("benchmarks.faces", "window", task, prior, folder),
+    }
+    assert not any(run.code for run in runs.values()), runs
+    seconds = [*runs["api"].printed, runs["command"].seconds, *runs["window"].printed]
+    names = ("api", "floor", "command", "window")
+    row = {f"{name} s": f"{float(value):.3f}" for name, value in zip(names, seconds, strict=True)}
+    return row | {f"{face} MB": f"{run.megabytes:.0f}" for face, run in runs.items()}
+
+
+def record(row: dict[str, str]) -> None:
+    earlier = list(csv.DictReader(TIMINGS.read_text().splitlines())) if TIMINGS.exists() else []
+    rows = {tuple(each[name] for name in CASE): each for each in (*earlier, row)}
+    with TIMINGS.open("w", newline="") as file:
+        table = csv.DictWriter(file, list(row), lineterminator="\n")
+        table.writeheader()
+        table.writerows(rows.values())
+
+
+def measure_all(bench: Bench, size: Size, skipped: Container[tuple[str, str, str]] = ()) -> None:
+    bei.write(bench.folder / MASK, scratches(size))
+    for task, kind in itertools.product(TASKS, KINDS):
+        if task == "demosaic" and kind in ("grey", "alpha"):  # a mosaic has one channel
+            continue
+        bei.write(bench.folder / SOURCE, picture_for(bench, size, task, kind))
+        for prior in bei.PRIORS:
+            if (task, prior, kind) not in skipped:
+                case = ("{}x{}".format(*size), task, prior, kind)
+                figures = measure(bench.folder, task, prior)
+                record(dict(zip(CASE, case, strict=True)) | figures)
+                show(" ".join(case), ", ".join(f"{name} {value}" for name, value in figures.items()))
 
 
 def small(bench: Bench) -> None:
     """64×64"""
-    for case in cases(list(bei.PRIORS), ["learned"]):
-        measure(bench, (64, 64), *case)
+    measure_all(bench, (64, 64))
 
 
 def usual(bench: Bench) -> None:
     """One megapixel"""
-    for case in cases(list(bei.PRIORS), ["learned"]):
-        measure(bench, (1200, 840), *case)
+    measure_all(bench, (1200, 840))
 
 
 def large(bench: Bench) -> None:
-    """24 megapixels, under the edge priors"""
-    for case in cases(["learned", "bei"], ["bei"]):
-        measure(bench, (6000, 4000), *case)
+    """24 megapixels. The MRF priors share a solver that takes minutes, so one stands for all in the rarer kinds"""
+    others = set(bei.PRIORS) - {"learned", "bei", "pearson"}
+    measure_all(bench, (6000, 4000), set(itertools.product(("upscale", "demosaic"), others, KINDS[1:])))
 
 
 FIGURES = small, usual, large

@@ -65,9 +65,9 @@ def application(settings: Path) -> QApplication:
 
 
 @contextmanager
-def opened(bench: Bench, path: Path | None) -> Iterator[Window]:
+def opened(settings: Path, path: Path | None) -> Iterator[Window]:
     """A window whose picture area is 1920×1080."""
-    application(bench.folder)
+    application(settings)
     window = Window()
     window.pages.setFixedSize(1920, 1080)
     window.show()
@@ -110,7 +110,7 @@ def drag(window: Window, slider: object, values: range) -> str:
 def enlarging(bench: Bench) -> None:
     """Enlarging a 24-megapixel photograph in a 1920×1080 view"""
     for prior in ("learned", "bei"):
-        with opened(bench, None) as window:
+        with opened(bench.folder, None) as window:
             enlarge(bench, window, prior)
 
 
@@ -147,7 +147,7 @@ def enlarge(bench: Bench, window: Window, prior: str) -> None:
 
 def repairing(bench: Bench) -> None:
     """One brush stroke on a 24-megapixel photograph, from release to the result on screen"""
-    with opened(bench, bench.file(6000, 4000)) as window:
+    with opened(bench.folder, bench.file(6000, 4000)) as window:
         window.studio.choose(task="inpaint")
         window.sidebar.repair.each_stroke.setChecked(True)
         canvas, left = window.canvas, Qt.MouseButton.LeftButton
@@ -172,7 +172,7 @@ def repairing(bench: Bench) -> None:
 
 def comparing(bench: Bench) -> None:
     """Four panes filled, at 4× on a 24-megapixel photograph"""
-    with opened(bench, bench.file(6000, 4000)) as window:
+    with opened(bench.folder, bench.file(6000, 4000)) as window:
         window.document.change(scale=4)
         panes = window.comparison.panes
         filled = timed(window.menus.compare.toggle, lambda: all(pane.scene for pane in panes) and is_idle(window))[0]

@@ -13,6 +13,11 @@ from bei_studio.gui.studio import TASKS, Studio
 from bei_studio.gui.task_panels import DemosaicPage, RepairPage, UpscalePage
 
 TITLES = ("Enlarge", "Repair", "Demosaic")
+TABS_STYLE = (
+    "QTabBar::tab { padding: 6px 4px; border-bottom: 2px solid rgba(128, 128, 128, 70) }"
+    "QTabBar::tab:hover { background: rgba(128, 128, 128, 30) }"
+    "QTabBar::tab:selected { background: rgba(59, 130, 246, 40); border-bottom-color: #3b82f6 }"
+)
 
 
 def rule() -> QFrame:
@@ -41,8 +46,9 @@ class Sidebar(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.studio = studio
-        self.tabs = QTabBar(expanding=True, usesScrollButtons=False)
+        self.tabs = QTabBar(expanding=True, drawBase=False, usesScrollButtons=False)
         self.tabs.setAccessibleName("Task")
+        self.tabs.setStyleSheet(TABS_STYLE)
         for title in TITLES:
             self.tabs.addTab(title)
         self.upscale = UpscalePage(studio, filing)
