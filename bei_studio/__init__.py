@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bei_studio.files.writing import write
     from bei_studio.posterior import sample
     from bei_studio.priors import PRIORS
-    from bei_studio.priors.mrf import recover
+    from bei_studio.priors.recovery import recover
     from bei_studio.recipe import Recipe
     from bei_studio.saving import export
     from bei_studio.scene.observation import Observation
@@ -44,7 +44,7 @@ _HOMES = {
     "saving": ["export"],
     "posterior": ["sample"],
     "priors": ["PRIORS"],
-    "priors.mrf": ["recover"],
+    "priors.recovery": ["recover"],
     "scene.observation": ["Observation"],
     "scene.scene": ["Scene"],
     "tasks": ["demosaic", "infer", "inpaint", "upscale"],

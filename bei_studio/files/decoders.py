@@ -1,96 +1,22 @@
 """One function a format, from a path to upright frames."""
 
-import logging
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from PIL import ImageOps
 from PIL.PngImagePlugin import PngImageFile
 
 from bei_studio.files import colour, vips
-from bei_studio.files.exif import PREFIX, Exif
+from bei_studio.files.adapters import Frames, from_pillow, from_vips, load, stated
+from bei_studio.files.exif import PREFIX
 from bei_studio.files.jpeg_xl import size_and_depth
 from bei_studio.files.limits import check_input, check_pages
-from bei_studio.files.picture import Picture, Resolution
+from bei_studio.files.picture import Picture
 from bei_studio.files.png_chunks import TEXTS, side_chunks, text_entry
 from bei_studio.scene.pixels import converted
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters of its complaints is raised too
-
-Frames = list[Picture]
-VIPS_COMPRESSIONS = {*range(1, 9), 32773, 32946}  # none, fax, LZW, JPEG, Deflate and PackBits
-
-
-def load(path: Path, loader: str, **options: object) -> vips.Image:
-    """The header alone is read here. A Source keeps brackets in a name from being taken for options."""
-    source = vips.Source.new_from_file(os.fsencode(path))
-    image = getattr(vips.Image, f"{loader}load_source")(source, fail_on="error", access="sequential", **options)
-    check_input(
-        image.width, image.height, 1 if loader in ("heif", "tiff") else int(str(vips.field(image, "n-pages") or 1))
-    )
-    return image
-
-
-def stated(resolution: Any) -> Resolution | None:
-    across, down = map(float, resolution or (0, 0))
-    return (round(across, 2), round(down, 2)) if min(across, down) > 1 else None
-
-
-def from_vips(image: vips.Image, lossless: bool) -> Picture:
-    metadata = {key: image.get(name) for key, name in vips.BLOB_FIELDS.items() if image.get_typeof(name)}
-    resolution = stated([image.xres * vips.MILLIMETRES_AN_INCH, image.yres * vips.MILLIMETRES_AN_INCH])
-    orientation = vips.field(image, "orientation") or 1
-    if resolution and orientation in (5, 6, 7, 8):
-        resolution = resolution[::-1]
-    profile = image.get("icc-profile-data") if image.get_typeof("icc-profile-data") else None
-    has_unit = image.get_typeof("resolution-unit") and image.xres != 1  # libvips makes up 1 pixel a millimetre
-    notes: tuple[str, ...] = ()
-    if image.interpretation == "cmyk":
-        image = from_cmyk(image, profile)
-        profile = None
-        notes = ("CMYK was converted to sRGB.",)
-    elif image.interpretation in ("lab", "labq", "labs"):
-        image = image.colourspace("rgb16")
-        profile = None
-        notes = ("Lab was converted to sRGB.",)
-    if image.bands > 4:
-        image, notes = image[:4], ("Only the first four channels were read.",)
-    if image.format not in vips.BAND_FORMATS.values():  # signed, or 32-bit integers
-        image = image / {"char": 127, "short": 32767, "int": 2**31 - 1, "uint": 2**32 - 1}[image.format]
-    pixels = vips.to_array(image if orientation == 1 else image.copy_memory().autorot())
-    return Picture(pixels, profile, resolution if has_unit else None, metadata, lossless, notes=notes)
-
-
-def from_cmyk(image: vips.Image, profile: bytes | None) -> vips.Image:
-    if profile and profile[16:20] == b"CMYK":
-        return colour.to_srgb(image, profile)
-    # With no profile there is no telling what press was meant, so do as browsers do.
-    peak = 65535 if image.format == "ushort" else 255
-    rgb = ((peak - image[:3]) * (peak - image[3]) / peak).rint().cast(image.format)
-    return rgb.bandjoin(image[4]) if image.bands > 4 else rgb
-
-
-def from_pillow(image: Any, lossless: bool) -> Frames:
-    """For what libvips does not read. These formats have 8 bits, which Pillow keeps."""
-    count = getattr(image, "n_frames", 1)
-    frames = []
-    for index in range(bool(image.info.get("default_image")), count):
-        image.seek(index)
-        check_input(image.width, image.height, count)  # the pictures of an MPO file may differ in size
-        mode = ("L" if image.mode in ("1", "L", "LA") else "RGB") + "A" * image.has_transparency_data
-        upright = ImageOps.exif_transpose(image).convert(mode)
-        info = image.info
-        duration = image.info.get("duration")
-        metadata = {key: info[key] for key in ("exif", "xmp") if info.get(key)}
-        frame = Picture(np.array(upright), info.get("icc_profile"), stated(info.get("dpi")), metadata, lossless)
-        frames.append(replace(frame, duration=None if duration is None else round(duration), loops=info.get("loop", 0)))
-    return frames
 
 
 def png(path: Path) -> Frames:
@@ -138,37 +64,9 @@ def jpeg(path: Path) -> Frames:
 
 
 def tiff(path: Path) -> Frames:
-    import tifffile
+    from bei_studio.files.tiff_reading import read_tiff
 
-    def frame(number: int, page: Any) -> Picture:
-        if max(np.add(page.dataoffsets, page.databytecounts)) > path.stat().st_size:  # libvips would leave tiles blank
-            raise EOFError("it ends before its pixels do")
-        is_plain = page.photometric in (1, 2) and page.bitspersample % 8 == 0 and 1 not in page.extrasamples
-        beyond_vips = page.bitspersample > 32 or page.compression not in VIPS_COMPRESSIONS or page.is_tiled
-        image = plain_page(page) if is_plain and beyond_vips else load(path, "tiff", page=number)
-        return from_vips(image, page.compression not in (tifffile.COMPRESSION.JPEG, tifffile.COMPRESSION.OJPEG))
-
-    with tifffile.TiffFile(path) as file:
-        pages = list(enumerate(page.aspage() for page in file.pages))
-        pages = [(number, page) for number, page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
-        check_pages([(page.imagewidth, page.imagelength) for _, page in pages])
-        first, *more = (frame(*page) for page in pages)
-    exif = Exif.of_file(path).block()
-    return [replace(first, metadata={**first.metadata, **({"exif": exif} if exif else {})}), *more]
-
-
-def plain_page(page: Any) -> vips.Image:
-    """A grey or RGB TIFF page, in the form that libvips gives. It lacks some codecs, and hides damage in tiles."""
-    image = vips.from_array(np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray())
-    if page.resolutionunit > 1:
-        across, down = page.get_resolution("MILLIMETER")
-        image = image.copy(xres=across, yres=down)
-        image.set_type(vips.TEXT, "resolution-unit", "in")
-    image.set_type(vips.INTEGER, "orientation", int(page.tags.valueof("Orientation", 1)))
-    for name, data in (("icc-profile-data", page.iccprofile), ("xmp-data", page.tags.valueof("XMP"))):
-        if data:
-            image.set_type(vips.BLOB, name, data)
-    return image
+    return read_tiff(path)
 
 
 def animation(path: Path, loader: str, lossless: bool) -> Frames:

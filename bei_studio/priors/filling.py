@@ -32,7 +32,7 @@ def fill(
     out = np.atleast_3d(out)
     missing = observation.holes
     if missing.shape[2] == 1:
-        from bei_studio.priors.texture import fill_wide_holes
+        from bei_studio.priors.wide_holes import fill_wide_holes
 
         observation = yield from fill_wide_holes(observation, out)
         missing = observation.holes

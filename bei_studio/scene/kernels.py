@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -47,7 +48,8 @@ np.empty(30 << 20, np.uint8)
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result on disk. Kernels are serial: `in_parallel` spreads them."""
     compiled = numba.njit(**OPTIONS)(function)
-    compiled._cache = KernelCache(function)
+    with suppress(RuntimeError):  # no folder is writable, so every run compiles
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 

@@ -1,0 +1,63 @@
+"""Finding the holes that are too wide for any prior, which would smear them, and filling those with texture."""
+
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy import ndarray
+
+from bei_studio.priors.texture import synthesise
+from bei_studio.scene.boxes import Box
+from bei_studio.scene.diffusion import diffuse
+from bei_studio.scene.observation import Observation
+from bei_studio.scene.pixels import bounds, colour_channels, converted, extent
+
+CELL, WIDE_CELLS = 4, 7  # a hole is wide where a square of 7 cells of 4 pixels fits in it
+
+
+def wide_holes(missing: ndarray) -> Iterator[tuple[Box, ndarray, int]]:
+    """For each wide hole: a window with enough surroundings, the hole within it, and its half-width."""
+    damaged = extent(missing).aligned(CELL).clipped(bounds(missing))
+    columns, rows = (side // CELL * CELL for side in damaged.size)
+    part = missing[damaged.slices][:rows, :columns]
+    cells = np.logical_and.reduce([part[y::CELL, x::CELL] for y, x in np.ndindex(CELL, CELL)])
+    cores = np.pad(cells, WIDE_CELLS // 2)
+    for _ in range(WIDE_CELLS // 2):
+        cores = cores[:-2] & cores[1:-1] & cores[2:]
+        cores = cores[:, :-2] & cores[:, 1:-1] & cores[:, 2:]
+    if not cores.any():
+        return
+    from scipy import ndimage
+
+    margin = WIDE_CELLS + 1  # so that the hole's corners and rim go with its core
+    labels, _ = ndimage.label(ndimage.maximum_filter(np.pad(cores, margin), 2 * margin + 1))
+    for label, (down, across) in enumerate(ndimage.find_objects(labels), 1):
+        own = labels[down, across] == label
+        radius = CELL * (int(ndimage.distance_transform_cdt(np.pad(own, 1)).max()) - margin // 2)
+        box = Box(across.start, down.start, across.stop, down.stop).moved(-margin, -margin).scaled(CELL)
+        box = box.moved(damaged.left, damaged.top)
+        reach = max(48, 3 * radius)
+        window = box.grown(reach).clipped(bounds(missing))
+        near = np.pad(own.repeat(CELL, 0).repeat(CELL, 1), reach)[window.within(box.grown(reach)).slices]
+        yield window, near & missing[window.slices], radius
+
+
+def fill_wide_holes(observation: Observation, out: ndarray) -> Generator[tuple[Box, float], None, Observation]:
+    """Write the wide holes into `out`, and return what is then observed. Yields a box whenever it has improved."""
+    missing = observation.holes[..., 0]
+    for window, hole, radius in wide_holes(missing):
+        known = ~missing[window.slices]
+        planes = observation.planes(window)
+        if len(planes) % 2 == 0:
+            planes[:-1] = diffuse(planes[:-1], known & (planes[-1] > 0))
+        done = False
+        for guess in synthesise(diffuse(planes, known), known, hole, radius):
+            guess[colour_channels(len(guess)) :].clip(0, 1, out=guess[colour_channels(len(guess)) :])
+            out[window.slices][hole] = converted(guess[:, hole].T.clip(*observation.limits), out.dtype)
+            done = True
+            yield window, 0.0
+        if done:
+            missing = missing.copy() if observation.pixels is not out else missing
+            missing[window.slices] &= ~hole
+            observation = replace(observation, pixels=out, missing=missing)
+    return observation
