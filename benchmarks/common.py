@@ -14,6 +14,9 @@ from numpy import ndarray
 from PIL import Image
 
 import bei_studio as bei
+from training.examples import split
+
+MRFS = [name for name in bei.PRIORS if name not in ("learned", "bei")]
 
 
 class Bench:
@@ -33,6 +36,9 @@ class Bench:
             path.stem: np.asarray(Image.open(path).convert("RGB"))
             for path in sorted((self.data / "eval" / name).glob("*.png"))
         }
+
+    def validation_pictures(self) -> list[ndarray]:
+        return [np.asarray(Image.open(path).convert("RGB")) for path in split(self.data / "train")[1]]
 
     @functools.cached_property
     def _phone(self) -> ndarray:

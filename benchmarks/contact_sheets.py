@@ -56,8 +56,8 @@ def wide_holes(bench: Bench) -> None:
     y, x = np.mgrid[:384, :384]
     mask = np.hypot((x - 192) / 45, (y - 220) / 90) < 1
     columns = []
-    for path in sorted((bench.data / "train").glob("*.jpg"))[::40]:
-        picture = bei.read(path).pixels[128:, 64:448]
+    for whole in bench.validation_pictures()[::2]:
+        picture = whole[128:, 64:448]
         columns.append(np.vstack([picture // (1 + np.uint8(mask[..., None])), bei.inpaint(picture, mask)]))
     FOLDER.mkdir(parents=True, exist_ok=True)
     bei.write(FOLDER / "holes.png", np.vstack([np.hstack(columns[:7]), np.hstack(columns[7:14])]))

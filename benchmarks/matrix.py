@@ -16,7 +16,7 @@ import bei_studio as bei
 from bei_studio.scene.bayer import mosaic_of
 from bei_studio.scene.boxes import Size
 from bei_studio.scene.pixels import converted
-from benchmarks.common import Bench, command, module, show
+from benchmarks.common import MRFS, Bench, command, module, show
 from benchmarks.faces import MASK, PATTERN, SCALE, SOURCE, TARGET
 
 TIMINGS = Path(__file__).parents[1] / "docs/timings.csv"
@@ -92,7 +92,7 @@ def usual(bench: Bench) -> None:
 
 def large(bench: Bench) -> None:
     """24 megapixels. The MRF priors share a solver that takes minutes, so one stands for all in the rarer kinds"""
-    others = set(bei.PRIORS) - {"learned", "bei", "pearson"}
+    others = set(MRFS) - {"pearson"}
     measure_all(bench, (6000, 4000), set(itertools.product(("upscale", "demosaic"), others, KINDS[1:])))
 
 

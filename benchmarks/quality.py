@@ -9,9 +9,7 @@ import bei_studio as bei
 from bei_studio.scene.bayer import mosaic_of
 from bei_studio.scene.choices import PATTERNS
 from bei_studio.scores import psnr
-from benchmarks.common import Bench, show
-
-MRFS = [name for name in bei.PRIORS if name not in ("learned", "bei")]
+from benchmarks.common import MRFS, Bench, show
 
 
 def beside_peers(bench: Bench, task: str, priors: list[str], sets: list[str]) -> None:
@@ -61,9 +59,7 @@ def demosaicing(bench: Bench) -> None:
 
 def strong_colours(bench: Bench) -> None:
     """Demosaicing the third of the validation pictures with the strongest colour detail"""
-    truths = [
-        np.asarray(Image.open(path).convert("RGB")) for path in sorted((bench.data / "train").glob("*.jpg"))[::20]
-    ]
+    truths = bench.validation_pictures()
     truths.sort(key=lambda truth: -np.square(np.diff(np.diff(truth.astype(float), axis=2), axis=1)).mean())
     for name, method in (("demosaicnet", PEERS["demosaic"]["demosaicnet"]), ("learned", bei.demosaic)):
         show(name, f"{yardstick.quality('demosaic', method, truths[: len(truths) // 3])['rggb']:.2f}")

@@ -16,16 +16,14 @@ from bei_studio.priors.mrf import STEPS_A_DRAFT
 from bei_studio.priors.operators import Gradients
 from bei_studio.scene.kernels import finish
 from bei_studio.scene.pixels import to_planes
-from benchmarks.common import Bench, best, command, show
+from benchmarks.common import MRFS, Bench, best, command, show
 
 
 def recapture(bench: Bench) -> None:
     """Recapture at 4× of one megapixel"""
     picture = bench.photograph(1024, 1024)
-    show(
-        "Pillow's Lanczos",
-        f"{1e3 * best(lambda: Image.fromarray(picture).resize((4096, 4096), Image.Resampling.LANCZOS)):.0f} ms",
-    )
+    lanczos = best(lambda: Image.fromarray(picture).resize((4096, 4096), Image.Resampling.LANCZOS))
+    show("Pillow's Lanczos", f"{1e3 * lanczos:.0f} ms")
     for prior in ("bei", "learned"):
         show(prior, f"{1e3 * best(partial(bei.infer(picture, prior).recapture, 4)):.0f} ms")
 
@@ -45,11 +43,10 @@ def plain_objective(problem: Problem, shape: tuple[int, ...]) -> Callable[[ndarr
         features = [np.diff(z, axis=a, append=z.take([-1], a)) for a in (1, 2)] if uses_gradients else [neighbours(z)]
         energy = sum((feature**2).mean(0) for feature in features)
         pulls = [feature * problem.prior.weight(energy) for feature in features]
-        gradient = (
-            -np.diff(pulls[0], axis=1, prepend=0) - np.diff(pulls[1], axis=2, prepend=0)
-            if uses_gradients
-            else neighbours(pulls[0])
-        )
+        if uses_gradients:
+            gradient = -np.diff(pulls[0], axis=1, prepend=0) - np.diff(pulls[1], axis=2, prepend=0)
+        else:
+            gradient = neighbours(pulls[0])
         gradient += (residual / 16 / problem.noise**2).repeat(4, 1).repeat(4, 2)
         return (residual**2).sum() / (2 * problem.noise**2) + count * problem.prior.penalty(energy), gradient.ravel()
 
@@ -71,7 +68,7 @@ def scipy_seconds(problem: Problem, start: ndarray, goal: float) -> float:
 def mrf_solver(bench: Bench) -> None:
     """MRF priors, 256×256 colour to 1024×1024, beside SciPy's CG from the same start to the same objective"""
     picture = bei.upscale(bench.photograph(1024, 1024), 0.25)
-    for prior in list(bei.PRIORS)[2:]:
+    for prior in MRFS:
         ours = best(partial(bei.upscale, picture, 4, prior=prior))
         model = bei.PRIORS[prior].model_for(bei.Observation(picture), {})
         problem, start = model.enlargement(to_planes(picture))
@@ -83,10 +80,8 @@ def mrf_solver(bench: Bench) -> None:
 def gibbs(bench: Bench) -> None:
     """Deterministic Gibbs, 128×128, 100 iterations"""
     picture = bei.upscale(bench.photograph(512, 512), 0.25)
-    show(
-        "upscale(…, 4, prior='bei', gibbs=100)",
-        f"{best(lambda: bei.upscale(picture, 4, prior='bei', gibbs=100), 1):.2f} s",
-    )
+    seconds = best(lambda: bei.upscale(picture, 4, prior="bei", gibbs=100), 1)
+    show("upscale(…, 4, prior='bei', gibbs=100)", f"{seconds:.2f} s")
 
 
 def start_up(bench: Bench) -> None:

@@ -415,6 +415,20 @@ def test_exif_tags_keep_their_types_and_bytes(order, big, tmp_path, photo, monke
         assert (picture.pixels == pixels).all()
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("length", [0, 1, 90, 9_000, 32_690])
+def test_every_format_keeps_tags_that_no_library_knows(suffix, length, tmp_path, photo):
+    rng = np.random.default_rng(length)
+    tags = {tag: Entry(7, rng.bytes(length)) for tag in (Tag.MakerNote, 0xEA1C) if length}
+    exif = Exif(">", {Tag.Rating: Exif(">").entry(4)}, {Ifd.Exif: tags} if tags else {})
+    bei.write(tmp_path / f"a{suffix}", bei.Picture(photo, metadata={"exif": exif.block(), "xmp": XMP}))
+    picture = bei.read(tmp_path / f"a{suffix}")
+    back = Exif.of(picture.metadata["exif"])
+    assert tags.items() <= placeless(back.inner.get(Ifd.Exif, {})).items() and b"Kept" in picture.metadata["xmp"]
+    with Image.open(tmp_path / f"a{suffix}") as image:
+        assert image.getexif()[Tag.Rating] == 4 and abs(np.asarray(image, int) - photo).mean() < 3
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_damaged_exif_never_stops_a_save(seed, camera_file):
     picture = bei.read(camera_file)

@@ -10,6 +10,7 @@ from typing import Any
 from PIL import Image
 
 from bei_studio.files import png_chunks, vips
+from bei_studio.files.exif_room import ExifRoom
 from bei_studio.files.formats import AVIF, JPEG, PNG, WEBP, Format
 from bei_studio.files.picture import Resolution
 
@@ -62,16 +63,17 @@ def encode_still(path: Path, format: Format, frame: Frame, quality: int | None, 
     across, down = (dpi / vips.MILLIMETRES_AN_INCH for dpi in frame.resolution or (72, 72))
     image = frame.image.copy(xres=across, yres=down)
     place, own = own_metadata(format, frame)
-    left_to_vips = {PNG: [], JPEG: ["xmp", "iptc"]}.get(format, ["exif", "xmp"])
+    in_container = format in (WEBP, AVIF)
+    room = ExifRoom(frame.metadata["exif"]) if in_container and "exif" in frame.metadata else None
+    left_to_vips = {PNG: [], JPEG: ["xmp", "iptc"]}.get(format, ["xmp"])
     blobs = {vips.BLOB_FIELDS[key]: frame.metadata.get(key) for key in left_to_vips}
-    for name, data in (blobs | {"icc-profile-data": frame.profile}).items():
+    blobs |= {"icc-profile-data": frame.profile, "exif-data": room.stand_in() if room else None}
+    for name, data in blobs.items():
         if data:
             image.set_type(vips.BLOB, name, data)
     saver, options = saver_for(format, quality, image.format == "ushort")
     # Unless told not to, libvips makes up an EXIF block. WebP and AVIF need that for their resolution.
-    options["keep"] = (
-        "all" if "exif" in left_to_vips and (frame.resolution or "exif" in frame.metadata) else "icc:xmp:iptc"
-    )
+    options["keep"] = "all" if room or (in_container and frame.resolution) else "icc:xmp:iptc"
     with path.open("wb+", buffering=0) as file, watched(image, report) as image:
         file.seek(len(own))
         getattr(image, f"{saver}save_target")(vips.Target.new_to_descriptor(file.fileno()), **options)
@@ -80,6 +82,8 @@ def encode_still(path: Path, format: Format, frame: Frame, quality: int | None, 
             head = file.read(place)
             file.seek(0)
             file.write(head + own)
+        if room:
+            room.fill(file)
 
 
 @contextmanager

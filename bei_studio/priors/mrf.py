@@ -38,7 +38,8 @@ COLOUR_TIE = 4
 class Mrf:
     """A model that solves for the pixels of a finer grid. Subclasses give `penalty` and `weight`."""
 
-    halo, fill_halo, step, tile_side, drafts = 8, 12, 2, 128, 5
+    # The solver stops short of convergence, so results depend a little on the tiles. The window's are as large.
+    halo, fill_halo, step, tile_side, drafts = 8, 12, 2, 112, 5
     features: Operator = Neighbours()
 
     def __init__(self, observation: Observation, fineness: float = 4, **settings: float) -> None:

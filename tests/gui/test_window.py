@@ -299,6 +299,14 @@ def test_advanced_settings_reach_the_result(user, photo_file, photo):
     assert (bei.read(photo_file.with_name("out.png")).pixels == bei.upscale(photo, 4, prior="tv", lambda_=0.01)).all()
 
 
+def test_the_window_and_the_api_solve_an_mrf_alike(user, tmp_path):
+    bei.write(tmp_path / "a.png", picture := shapes(120, 250))
+    user.opens(tmp_path / "a.png")
+    user.document.change(prior="huber", scale=2)
+    user.presses(Key.Key_1, control=True)
+    assert (on_screen(user)[1:-1, 1:-1] == bei.upscale(picture, 2, prior="huber")[1:-1, 1:-1]).all()
+
+
 def test_frames_are_dropped_only_after_asking(user, tmp_path):
     Image.fromarray(shapes(20, 20)).save(
         tmp_path / "a.gif", save_all=True, append_images=[Image.fromarray(shapes(20, 20, 1))]
