@@ -8,6 +8,10 @@ import tifffile
 from PIL import Image, ImageDraw
 from scipy.special import erf
 
+from bei_studio.files.colour import nclx_profile
+
+SUFFIXES = [".png", ".jpg", ".tif", ".webp", ".avif"]
+P3 = nclx_profile(12, 13)
 SHARED_FILES = Path(__file__).parents[2] / "shared/data/files"
 needs_shared = pytest.mark.skipif(not SHARED_FILES.is_dir(), reason="the collection of real files is not here")
 

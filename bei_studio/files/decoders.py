@@ -1,6 +1,7 @@
 """One function a format, from a path to upright frames."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from bei_studio.files.limits import check_input, check_pages
 from bei_studio.files.picture import Picture
 from bei_studio.files.png_chunks import TEXTS, side_chunks, text_entry
 from bei_studio.scene.pixels import converted
+
+warnings.filterwarnings("ignore", "Image appears to be a malformed MPO")  # it is then read as the JPEG that it is
 
 
 def png(path: Path) -> Frames:

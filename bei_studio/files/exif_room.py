@@ -4,7 +4,6 @@ libvips passes it through libexif, which drops the tags it does not know and rew
 stand-in that takes as much room, and the real block is then written over it.
 """
 
-import mmap
 import secrets
 from typing import BinaryIO
 
@@ -28,12 +27,13 @@ class ExifRoom:
         return Exif("<", inner={IFD.Exif: {Base.UserComment: Entry(UNDEFINED, comment)}}).block()
 
     def fill(self, file: BinaryIO) -> None:
-        with mmap.mmap(file.fileno(), 0) as content:
-            mark = content.find(self.mark)
-            start = content.rfind(HEADER, 0, mark) if mark >= 0 else -1
-            if start < 0:
-                raise OSError("the encoder left out the EXIF")
-            if content[start - WEBP_LEAD : start].startswith(b"EXIF"):  # libvips adds a prefix that WebP does not have
-                start -= len(PREFIX)
-            block = self.block.ljust(mark + len(self.mark) - start, b"\0")
-            content[start : start + len(block)] = block
+        file.seek(0)
+        content = file.read()
+        mark = content.find(self.mark)
+        start = content.rfind(HEADER, 0, max(mark, 0))
+        if start < 0:
+            raise OSError("the encoder left out the EXIF")
+        if content.startswith(b"EXIF", start - WEBP_LEAD):  # libvips adds a prefix that WebP does not have
+            start -= len(PREFIX)
+        file.seek(start)
+        file.write(self.block.ljust(mark + len(self.mark) - start, b"\0"))

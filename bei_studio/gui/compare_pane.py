@@ -11,7 +11,7 @@ from bei_studio.priors import BASELINES, PRIORS, prior_named
 from bei_studio.scene.scene import Scene
 from bei_studio.sheets import figures
 
-WORKING = "Working…"
+WORKING, STOPPED = "Working…", "Stopped."
 
 
 class Pane(QWidget):
@@ -44,6 +44,10 @@ class Pane(QWidget):
         self.scene = self.scored = None
         self.note.setText(WORKING)
         self.adopt.setEnabled(self.prior in PRIORS)
+
+    def show_state(self, is_working: bool) -> None:
+        if self.note.text() in (WORKING, STOPPED):
+            self.note.setText(WORKING if is_working else STOPPED)
 
     def take_scene(self, scene: Scene, is_finished: bool) -> None:
         self.scene = scene

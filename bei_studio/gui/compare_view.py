@@ -57,6 +57,8 @@ class CompareView(QWidget):
         self._rest = QTimer(self, singleShot=True, interval=30)
         self._rest.timeout.connect(self._fill)
         self.viewport.changed.connect(self._rest.start)
+        self.lane.changed.connect(self._show_state)
+        self.lane.failed.connect(self._give_up_scoring)
         self.count.valueChanged.connect(self._arrange)
         self.errors.toggled.connect(self.refresh)
         for pane in self.all_panes:
@@ -120,6 +122,15 @@ class CompareView(QWidget):
         self._asked = self._inputs()
         self.refresh()
         self._rest.start()
+
+    def _show_state(self) -> None:
+        for pane in self.panes:
+            pane.show_state(self.lane.busy or self._rest.isActive())
+
+    def _give_up_scoring(self) -> None:
+        if self.score.isChecked():
+            self.score.setChecked(False)
+            self.restart()
 
     def _inputs(self) -> tuple[object, ...]:
         studio, document = self.studio, self.studio.document

@@ -82,6 +82,8 @@ def still_layer(still: Still, view: View, quick: bool, smooth: bool = False) -> 
     whole = bounds(still.pixels)
     factor = max(int(1 / view.across), 1)
     box = view.visible(whole).aligned(factor).clipped(whole)
+    if not box.area:  # a smaller picture has just been opened, and the view is about to follow
+        return blank(view.size)
     image = to_image(shrunk(still.pixels, box, factor, quick), still.profile)
     smooth = smooth or (view.across < 2 and not quick)
     return placed(blank(view.size), view.rectangle(whole), image, view.rectangle(box.aligned(factor)), smooth)

@@ -4,13 +4,15 @@ from drawn import psnr, shapes, write_dng
 from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QWheelEvent
-from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QApplication, QComboBox
+from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QApplication, QComboBox, QMessageBox
 
 import bei_studio as bei
 from bei_studio.files.colour import png_profile
 from bei_studio.gui.brush import Tool
 from bei_studio.gui.filing import recent_files
 from bei_studio.gui.images import to_pixels
+from bei_studio.gui.rendering import Shot, Still, draw
+from bei_studio.gui.viewport import View
 from bei_studio.priors import learned
 from bei_studio.scene.bayer import mosaic_of
 
@@ -285,6 +287,26 @@ def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
     user.clicks(view.score)
     user.clicks(view.panes[2].adopt)
     assert user.document.recipe.prior == "pearson" and user.window.canvas.isVisible() and not user.document.mask.any()
+
+
+@pytest.mark.parametrize("shape", [(1, 50), (50, 1), (30, 30)])
+def test_a_view_left_over_from_a_larger_picture_draws_nothing(shape, qapp):
+    view = View((200, 100), -500, -400, 1, 1)
+    frame = draw(Shot(Still(np.zeros(shape, np.uint8), object())), view, quick=True)
+    assert not to_pixels(frame.after).any()
+
+
+def test_a_picture_that_cannot_be_scored_is_still_compared(user, tmp_path, photo):
+    bei.write(tmp_path / "grey.png", photo[..., 0])
+    user.opens(tmp_path / "grey.png")
+    user.chooses_task(2)
+    user.presses(Key.Key_M, control=True)
+    view = user.window.comparison
+    user.presses(Key.Key_K, control=True)
+    user.qtbot.waitUntil(lambda: user.window.findChildren(QMessageBox) != [])
+    assert "Only a colour picture" in user.reads_error()
+    user.waits()
+    assert not view.score.isChecked() and all(pane.scene for pane in view.panes)
 
 
 def test_advanced_settings_reach_the_result(user, photo_file, photo):
