@@ -1,10 +1,9 @@
 """The column of controls beside the picture."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QScrollArea, QTabBar, QWidget
-from superqt import QCollapsible
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QTabBar, QWidget
 
-from bei_studio.gui.controls import column
+from bei_studio.gui.controls import column, configured
 from bei_studio.gui.expert_panels import AdvancedPanel, OverlayPanel
 from bei_studio.gui.filing import Filing
 from bei_studio.gui.look_panel import LookPanel
@@ -13,6 +12,7 @@ from bei_studio.gui.studio import TASKS, Studio
 from bei_studio.gui.task_panels import DemosaicPage, RepairPage, UpscalePage
 
 TITLES = ("Enlarge", "Repair", "Demosaic")
+FOLD_STYLE = "QPushButton { text-align: left; border: none; padding: 4px 0 } :focus { color: #3b82f6 }"
 TABS_STYLE = (
     "QTabBar::tab { padding: 6px 4px; border-bottom: 2px solid rgba(128, 128, 128, 70) }"
     "QTabBar::tab:hover { background: rgba(128, 128, 128, 30) }"
@@ -24,21 +24,20 @@ def rule() -> QFrame:
     return QFrame(frameShape=QFrame.Shape.HLine, frameShadow=QFrame.Shadow.Sunken)
 
 
-def folded(title: str, panel: QWidget) -> QCollapsible:
-    section = QCollapsible(title, collapsedIcon="▶")
-    section.addWidget(panel)
-    section.setDuration(0)
-    section.setContentsMargins(0, 0, 0, 0)
-    for layout in (section.layout(), section.content().layout()):
-        if layout:
-            layout.setContentsMargins(0, 2, 0, 2)
-    # Folded controls must not take the keyboard's focus.
-    panel.setVisible(False)
-    section.toggled.connect(panel.setVisible)
-    section.toggleButton().setStyleSheet(
-        "QPushButton { text-align: left; border: none; padding: 3px 0 } :focus { color: #3b82f6 }"
-    )
-    return section
+class Fold(QWidget):
+    """A panel under a title that shows or hides it. superqt's has bitmap arrows, which blur on a dense screen."""
+
+    def __init__(self, title: str, panel: QWidget) -> None:
+        super().__init__()
+        self.title, self.panel = title, panel
+        self.button = configured(QPushButton(), checkable=True, accessibleName=title, styleSheet=FOLD_STYLE)
+        self.button.toggled.connect(self._show)
+        self.setLayout(column(self.button, panel))
+        self._show(False)
+
+    def _show(self, is_open: bool) -> None:
+        self.button.setText(f"{'▾' if is_open else '▸'}  {self.title}")
+        self.panel.setVisible(is_open)
 
 
 class Sidebar(QScrollArea):
@@ -60,7 +59,7 @@ class Sidebar(QScrollArea):
         self.overlays = OverlayPanel(studio)
         self.advanced = AdvancedPanel(studio)
         sections = {"Sharpness and grain": self.look, "Overlays": self.overlays, "Advanced": self.advanced}
-        self.folds = {panel: folded(title, panel) for title, panel in sections.items()}
+        self.folds = {panel: Fold(title, panel) for title, panel in sections.items()}
         self._has_offered_look = False
         body = QWidget()
         layout = column(self.tabs, *self.pages, rule(), self.sizes, rule(), *self.folds.values(), None)
@@ -87,6 +86,6 @@ class Sidebar(QScrollArea):
                 self.page.go.setFocus()
         if not self._has_offered_look and not self.studio.document.camera.copies:  # now there is a result to tune
             self._has_offered_look = True
-            self.folds[self.look].expand(animate=False)
+            self.folds[self.look].button.setChecked(True)
         self.page.refresh()
         self.overlays.refresh()

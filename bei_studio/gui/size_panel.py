@@ -50,6 +50,8 @@ class SizePanel(QWidget):
         described(self.paper, "Paper", "Make the picture as large as this paper, at the resolution beside it")
         self.print_size = label(faint=True)
         sides = row(self.wide, label("×"), self.high, self.linked)
+        for box in (self.wide, self.high):
+            sides.setStretchFactor(box, 1)
         printing = row(self.paper, self.dpi)
         self.setLayout(column(self.scale, sides, printing, self.print_size))
         self.scale.moved.connect(lambda scale: self._resize(scale=scale, size=None))

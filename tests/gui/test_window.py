@@ -124,7 +124,7 @@ def test_overlays_show_on_edges_and_fade_where_flat(user, index, tmp_path):
     bei.write(tmp_path / "a.png", picture)
     user.opens(tmp_path / "a.png")
     user.clicks(user.sidebar.upscale.go)
-    user.clicks(user.sidebar.folds[user.sidebar.overlays].toggleButton())
+    user.clicks(user.sidebar.folds[user.sidebar.overlays].button)
     user.sidebar.overlays.kind.setCurrentIndex(index)
     user.waits()
     colourful = np.ptp(on_screen(user)[20:-20].astype(int), axis=2)
@@ -312,7 +312,7 @@ def test_a_picture_that_cannot_be_scored_is_still_compared(user, tmp_path, photo
 def test_advanced_settings_reach_the_result(user, photo_file, photo):
     user.opens(photo_file)
     user.clicks(user.sidebar.upscale.go)
-    user.clicks(user.sidebar.folds[user.sidebar.advanced].toggleButton())
+    user.clicks(user.sidebar.folds[user.sidebar.advanced].button)
     panel = user.sidebar.advanced
     panel.prior.setFocus()
     user.presses(Key.Key_End)
