@@ -91,9 +91,8 @@ def usual(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
-    """24 megapixels. The MRF priors share a solver that takes minutes, so one stands for all in the rarer kinds"""
-    others = set(MRFS) - {"pearson"}
-    measure_all(bench, (6000, 4000), set(itertools.product(("upscale", "demosaic"), others, KINDS[1:])))
+    """24 megapixels. The MRF priors take minutes to enlarge or demosaic that, so they do it in 8 bits alone"""
+    measure_all(bench, (6000, 4000), set(itertools.product(("upscale", "demosaic"), MRFS, KINDS[1:])))
 
 
 FIGURES = small, usual, large
