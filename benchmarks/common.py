@@ -14,6 +14,7 @@ from numpy import ndarray
 from PIL import Image
 
 import bei_studio as bei
+import bei_studio.gui  # it sets Qt's options, so it comes before Qt
 from training.examples import split
 
 MRFS = [name for name in bei.PRIORS if name not in ("learned", "bei")]

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import bei_studio as bei
+import bei_studio.gui  # it sets Qt's options, so it comes before Qt
 from bei_studio.assets import RESOURCES
 
 SAMPLE = RESOURCES / "sample.png"

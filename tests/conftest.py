@@ -6,6 +6,7 @@ import pytest
 from drawn import shapes
 
 import bei_studio as bei
+import bei_studio.gui  # it sets Qt's options, so it comes before Qt
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import ast
 import doctest
 import importlib
 import re
+import subprocess
 import sys
 import types
 from pathlib import Path
@@ -72,6 +73,11 @@ def test_imports_point_down_and_only_the_window_knows_qt():
             top, _, rest = node.module.partition(".") if isinstance(node, ast.ImportFrom) else ("", "", "")
             assert top != "PySide6" or own == "gui", path
             assert top != "bei_studio" or not rest or depths[rest.split(".")[0]] >= depths[own], (path, rest)
+
+
+def test_qt_has_built_its_classes_before_any_thread_needs_them():
+    script = "import bei_studio.gui.app; from PySide6 import QtGui; assert 'QPdfWriter' in vars(QtGui)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_every_public_name_exists_and_the_networks_are_small():

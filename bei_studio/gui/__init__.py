@@ -5,6 +5,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+# PySide builds its classes on first use, and crashes if the window and the renderer get to one at the same time.
+# It reads this as it is imported.
+os.environ["PYSIDE6_OPTION_LAZY"] = "0"
+
 
 def launch(paths: Sequence[Path]) -> int:
     # Qt aborts the process if it finds no display or library, so say it in words first.
