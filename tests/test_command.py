@@ -127,9 +127,20 @@ def test_compare_writes_a_sheet_and_scores(options, run, photo_file, photo):
     assert not plain["picture"].startswith("=") and bei.read("sheet.png").size[0] > 3 * 84
 
 
-def test_a_second_run_loads_no_compiler(photo_file):
+@pytest.mark.parametrize("prior", ["learned", "bei", "tv"])
+def test_a_second_run_loads_no_compiler(prior, photo_file):
     script = "import sys, bei_studio.cli as cli; sys.exit(cli.main() or 3 * ('scipy.linalg' in sys.modules))"
-    options = ["upscale", photo_file, "-o", photo_file.with_name("b.png"), "--scale", "2", "--overwrite"]
+    options = [
+        "upscale",
+        photo_file,
+        "-o",
+        photo_file.with_name("b.png"),
+        "--scale",
+        "2",
+        "--overwrite",
+        "--prior",
+        prior,
+    ]
     codes = [subprocess.run([sys.executable, "-c", script, *options]).returncode for _ in range(2)]
     assert codes in ([3, 0], [0, 0])
 

@@ -55,7 +55,10 @@ def inner(a: ndarray, b: ndarray) -> float:
         x, y = left[start : start + 256], right[start : start + 256]
         for i in range(len(x)):
             lanes[i] += x[i] * y[i]
-    return lanes.sum()
+    total = 0.0
+    for lane in lanes:  # Numba's own sum would import SciPy whenever this kernel is loaded
+        total += lane
+    return total
 
 
 @dataclass(frozen=True)
