@@ -58,6 +58,7 @@ def paint_ring(painter: QPainter, centre: QPointF, radius: float) -> None:
 
 def paint_rim(painter: QPainter, area: QRectF, focus: QColor | None) -> None:
     """Keeps a picture of the window's own colour from running into the controls, and shows the keyboard's focus."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # it would cost every frame a millisecond or two
     painter.setPen(QPen(focus, 3) if focus else QPen(QColor(128, 128, 128, 110)))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))
