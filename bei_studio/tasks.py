@@ -1,13 +1,13 @@
 """The public tasks. Each is one path: observe, infer a scene, recapture."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from bei_studio.priors import DEFAULT_PRIOR, prior_named
+from bei_studio.priors import DEFAULT_PRIOR, Settings, prior_named
 from bei_studio.priors.filling import fill
 from bei_studio.scene.bayer import observe_mosaic
 from bei_studio.scene.boxes import Size
@@ -15,7 +15,6 @@ from bei_studio.scene.camera import Wanted, output_size
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import CACHE_BYTES, Scene
 
-Settings = Mapping[str, float | None]
 OnProgress = Callable[[float], object] | None
 
 

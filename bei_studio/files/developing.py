@@ -1,6 +1,6 @@
 """From a mosaic to a finished picture: demosaicing and, for a camera raw, its colours."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,15 +8,13 @@ import numpy as np
 from numpy import ndarray
 
 from bei_studio.files.picture import Picture
-from bei_studio.priors import prior_named
+from bei_studio.priors import Settings, prior_named
 from bei_studio.priors.filling import fill
 from bei_studio.scene.bayer import observe_mosaic
 from bei_studio.scene.boxes import Box
 
 if TYPE_CHECKING:
     from bei_studio.files.raw import Sensor
-
-Settings = Mapping[str, float | None]
 
 
 def developing(

@@ -9,8 +9,9 @@ import numpy as np
 from numpy import ndarray
 
 from bei_studio.compare import Result, Trial, results, self_trial
+from bei_studio.files.encoders import Report
 from bei_studio.files.picture import Picture
-from bei_studio.gui.worker import Pace, Report, Worker
+from bei_studio.gui.worker import Pace, Worker
 from bei_studio.recipe import Recipe
 from bei_studio.saving import camera_for, observation_for
 from bei_studio.scene.bayer import mosaic_of, observe_mosaic, own_mosaic

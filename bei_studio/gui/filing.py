@@ -13,6 +13,7 @@ from PySide6.QtGui import QGuiApplication, QImage, QImageReader
 from PySide6.QtWidgets import QWidget
 
 from bei_studio.assets import RESOURCES
+from bei_studio.files.encoders import Report
 from bei_studio.files.formats import JPEG, format_for, kept_suffix
 from bei_studio.files.picture import Picture
 from bei_studio.files.reading import decode, read_mask
@@ -20,7 +21,7 @@ from bei_studio.files.writing import holds_all, write, write_sheets
 from bei_studio.gui import dialogs
 from bei_studio.gui.images import to_pixels
 from bei_studio.gui.studio import Studio
-from bei_studio.gui.worker import Activity, Report, ignore, plain, reporting
+from bei_studio.gui.worker import Activity, ignore, plain, reporting
 from bei_studio.recipe import Recipe
 from bei_studio.saving import sheets_for
 from bei_studio.scene.observation import Observation

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QStatusBar
 
-from bei_studio.gui.controls import button, label, progress_bar
+from bei_studio.gui.controls import STEPS, button, label, progress_bar
 from bei_studio.gui.overlays import MOST_SIGMA
 from bei_studio.gui.studio import Studio
 
@@ -46,7 +46,7 @@ class StatusBar(QStatusBar):
             widget.setVisible(lane is not None)
         if lane and lane.activity:
             self.activity.setText(lane.activity + time_left(lane.began, lane.share))
-            self.bar.setValue(round(1000 * lane.share))
+            self.bar.setValue(round(STEPS * lane.share))
         self.zoom.setText(f"{self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
 
     def show_pixel(self, point: QPointF | None) -> None:

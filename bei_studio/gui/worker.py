@@ -8,7 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-Report = Callable[[float], None]
+from bei_studio.files.encoders import Report
+
 Work = Callable[["Worker"], Generator[Any, None, Any]]
 
 

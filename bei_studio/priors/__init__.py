@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from bei_studio.priors.filling import FillingModel
     from bei_studio.scene.observation import Observation
 
+Settings = Mapping[str, float | None]
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -41,7 +43,7 @@ class Prior:
     model: str  # "module:Class", with a dot first for this package; it is called with the observation and the settings
     settings: tuple[Setting, ...] = ()
 
-    def check(self, settings: Mapping[str, float | None]) -> dict[str, float]:
+    def check(self, settings: Settings) -> dict[str, float]:
         """The settings that were given a value, or a ValueError if one is not this prior's or is out of range."""
         known = {setting.name: setting for setting in self.settings}
         given = {name: value for name, value in settings.items() if value is not None}
@@ -51,7 +53,7 @@ class Prior:
             known[name].check(value)
         return given
 
-    def model_for(self, observation: "Observation", settings: Mapping[str, float | None]) -> "FillingModel":
+    def model_for(self, observation: "Observation", settings: Settings) -> "FillingModel":
         module, name = self.model.split(":")
         given = self.check(settings)
         return getattr(importlib.import_module(module, __name__), name)(observation, **given)
