@@ -1,4 +1,4 @@
-"""Drawn training pictures (facades, shapes, text, screens) and drawn damage."""
+"""Drawn training pictures (facades, shapes, text, screens, comics) and drawn damage."""
 
 import functools
 import string
@@ -68,11 +68,35 @@ def screen(rng: Generator) -> Image.Image:
     return canvas
 
 
+def comic(rng: Generator, photograph: ndarray) -> Image.Image:
+    """Flat or washed colours inside ink outlines, with hatching and small lettering."""
+    side = 3 * SIDE
+    canvas = Image.fromarray(photograph).filter(ImageFilter.GaussianBlur(12)).resize((side, side))
+    draw = ImageDraw.Draw(canvas)
+    ink, turn = tuple(rng.integers(0, 60, 3)), np.linspace(0, 2 * np.pi, 120)
+    for _ in range(70):
+        radius = np.exp(rng.uniform(3, 5.8)) * np.exp(
+            sum(rng.normal(0, 0.4 / n) * np.cos(n * turn + 9 * rng.random()) for n in range(1, 6))
+        )
+        outline = rng.uniform(0, side, 2) + np.transpose([radius * np.cos(turn), radius * np.sin(turn)])
+        if rng.random() < 0.6:
+            draw.polygon(list(outline.ravel()), colour(rng))
+        step, pen = rng.normal(0, 12, 2), int(np.exp(rng.uniform(1, 2.5)))
+        is_hatched = rng.random() < 0.2
+        for n in range(8 if is_hatched else 1):
+            draw.line(list((outline[: 15 if is_hatched else None] + n * step).ravel()), ink, pen, "curve")
+    for _ in range(2):
+        lettering(canvas, rng, (36, 100), ink, (255, 255, 255))
+    return canvas.resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+
+
 def drawing(rng: Generator, photograph: ndarray) -> ndarray:
     """Facades, shapes, strokes and text, drawn large and reduced; about half of them over a photograph's grain."""
     side = 3 * SIDE
     if rng.random() < 0.2:
         return np.asarray(screen(rng))
+    if rng.random() < 0.25:
+        return np.asarray(comic(rng, photograph))
     canvas = Image.new("RGB", (side, side), colour(rng))
     draw = ImageDraw.Draw(canvas)
     built = rng.random() < 0.7

@@ -1,16 +1,16 @@
 """Training examples: sharp pictures, and the ways they get reduced, mosaicked or damaged."""
 
-import io
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from numpy import float32, ndarray
 from numpy.random import Generator
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageOps
 from PIL.Image import Resampling
 
 from bei_studio.scene.diffusion import diffuse
+from training import spoiling
 from training.drawings import SIDE, damage, drawing
 
 PATCH = 64  # side of a network's input
@@ -69,9 +69,15 @@ class Pictures:
             source = self.stocked(self.drawings, lambda: drawing(rng, self.photograph()), 0.015)
         else:
             source = self.stocked(self.collages, self.collage, 0.04) if kind > 0.8 else self.photograph()
-        crops = [source[y : y + side, x : x + side] for y, x in rng.integers(SIDE - side + 1, size=(2, 2))]
-        busier = max(crops, key=lambda crop: np.abs(np.diff(crop[::3, ::3, 1].astype(np.int16))).sum())
-        return np.rot90(busier[:, :: rng.choice([1, -1])], int(rng.integers(4)))
+        return max((self.anywhere(source, side) for _ in range(2)), key=busyness)
+
+    def anywhere(self, source: ndarray, side: int) -> ndarray:
+        y, x = self.rng.integers(SIDE - side + 1, size=2)
+        return np.rot90(source[y : y + side, x : x + side][:, :: self.rng.choice([1, -1])], int(self.rng.integers(4)))
+
+
+def busyness(pixels: ndarray) -> int:
+    return np.abs(np.diff(pixels[::3, ::3, 1].astype(np.int16))).sum()
 
 
 def recoloured(pixels: ndarray, rng: Generator, saturated_share: float = 0.2, most: float = 1.8) -> ndarray:
@@ -90,38 +96,79 @@ def noisy(pixels: ndarray, rng: Generator) -> ndarray:
     return (pixels + noise).round().clip(0, 255).astype(np.uint8)
 
 
-def compressed(pixels: ndarray, rng: Generator) -> ndarray:
-    # A cropped or turned JPEG has its blocks anywhere.
-    x, y = rng.integers(0, 16, 2) if rng.random() < 0.6 else (0, 0)
-    file = io.BytesIO()
-    padded = Image.fromarray(np.pad(pixels, ((y, 0), (x, 0), (0, 0)), "edge"))
-    padded.save(file, "JPEG", quality=int(rng.uniform(50, 96)), subsampling=int(rng.choice([0, 2, 2, 2])))
-    return np.asarray(Image.open(file))[y:, x:]
+def reduction(rng: Generator, scale: float) -> Callable[[ndarray], ndarray]:
+    kernel = list(KERNELS)[rng.choice(len(KERNELS), p=list(KERNELS.values()))]
+    source = 0, 0, PATCH * scale, PATCH * scale
+    return lambda pixels: np.asarray(Image.fromarray(pixels).resize((PATCH, PATCH), kernel, source))
+
+
+def sharp_samples(sharp: ndarray, scale: float, rng: Generator) -> Example:
+    """Two sharp pixels in each cell between four facets, their places in the cell, and the scale."""
+    cell = np.arange(PATCH - 1)
+    first, end = (np.ceil((cell + edge) * scale - 0.5) for edge in (0.5, 1.5))
+    halves = np.c_[0:2], np.c_[0:2][:: rng.choice([1, -1])]
+    x, y = ((first + (rng.random((2, PATCH - 1)) + half) * 0.4999 * (end - first)).astype(int) for half in halves)
+    u, v = (((at + 0.5) / scale - 0.5 - cell).astype(float32) for at in (x, y))
+    target = planes(sharp[y[:, :, None], x[:, None, :]])
+    return target, u[None, :, None], v[None, :, :, None], np.full([1] * 4, float32(scale))
 
 
 def edges_example(pictures: Pictures) -> Example:
-    """A capture; a 2x2 of sharp pixels in each cell between four facets; their places in the cell; the scale."""
+    """A reduced picture and its `sharp_samples`."""
     rng = pictures.rng
     scale = rng.choice([4, 2, 3, np.exp(rng.uniform(0.2, 2.07))], p=[0.68, 0.07, 0.04, 0.21])
-    sharp = Image.fromarray(recoloured(pictures.crop(int(np.ceil(PATCH * scale)), 0.24), rng))
+    sharp = recoloured(pictures.crop(int(np.ceil(PATCH * scale)), 0.24), rng)
     if rng.random() < 0.03:  # a picture that was soft all along must stay smooth
-        sharp = sharp.filter(ImageFilter.GaussianBlur(float(scale * rng.uniform(0.3, 1.5))))
-    kernel = list(KERNELS)[rng.choice(len(KERNELS), p=list(KERNELS.values()))]
-    small = np.asarray(sharp.resize((PATCH, PATCH), kernel, (0, 0, PATCH * scale, PATCH * scale)))
+        sharp = spoiling.smoothed(sharp, scale * rng.uniform(0.3, 1.5))
+    small = reduction(rng, scale)(sharp)
     small = noisy(small, rng) if rng.random() < 0.03 else small
-    small = compressed(small, rng) if rng.random() < 0.22 else small
-    cell = np.arange(PATCH - 1)
-    first, end = (np.ceil((cell + edge) * scale - 0.5) for edge in (0.5, 1.5))
-    x, y = (first + (rng.random((2, 2, PATCH - 1)) + np.c_[0:2]) * 0.4999 * (end - first)).astype(int)
-    target = np.asarray(sharp)[y[:, None, :, None], x[None, :, None, :]]
-    u, v = (((at + 0.5) / scale - 0.5 - cell).astype(float32) for at in (x, y))
-    return (
-        planes(small),
-        planes(target),
-        u[None, None, :, None],
-        v[None, :, None, :, None],
-        np.full([1] * 5, float32(scale)),
-    )
+    small = spoiling.compressed(small, rng, 50)[0] if rng.random() < 0.22 else small
+    return planes(small), *sharp_samples(sharp, scale, rng)
+
+
+def restore_example(pictures: Pictures) -> Example:
+    """A spoilt picture, its coded flaws, the clean one of the same size, and its `sharp_samples`."""
+    rng = pictures.rng
+    # From a camera come wide calm surfaces, never quite sharp. A plain picture has one flaw alone.
+    origin = rng.choice(["camera", "plain", "other"], p=[0.17, 0.33, 0.5])
+    scale = {
+        "camera": rng.uniform(1.2, 2.2),
+        "plain": rng.choice([1, rng.uniform(1.2, 2), 4], p=[0.55, 0.15, 0.3]),
+        "other": rng.choice([4, 2, 3, np.exp(rng.uniform(0.2, 1.8))], p=[0.7, 0.1, 0.07, 0.13]),
+    }[origin]
+    side = int(np.ceil(PATCH * scale))
+    if origin == "camera" or rng.random() < 0.25:  # `crop` favours busy places, but noise shows most in calm ones
+        sharp = min(
+            (pictures.anywhere(pictures.photograph(), side) for _ in range(1 + (origin == "camera"))), key=busyness
+        )
+    else:
+        sharp = pictures.crop(side, 0.15 if scale == 1 else 0.3)
+    sharp = recoloured(sharp[..., [1, 1, 1]] if rng.random() < 0.05 else sharp, rng)  # old prints are grey
+    if rng.random() < (0.4 if origin == "camera" else 0.2):
+        sharp = spoiling.faded(sharp, rng)
+    reduced = reduction(rng, scale)
+    clean = reduced(sharp)
+    if origin == "plain":
+        small, flaws = spoiling.with_one_flaw(clean, rng)
+    else:
+        small, kept = clean, 1.0
+        if rng.random() < (0.9 if origin == "camera" else 0.78):
+            blur = 0.25 + 1.5 * rng.random() ** (1.2 if origin == "camera" else 2)
+            soft, kept = spoiling.defocused(sharp, blur, scale, rng)
+            small = spoiling.point_sampled(soft, scale, PATCH) if rng.random() < 0.25 else reduced(soft)
+        small, flaws = spoiling.spoilt(small, kept, origin == "camera", rng)
+    return planes(small), flaws.coded(), planes(clean), *sharp_samples(sharp, scale, rng)
+
+
+def gauge_example(pictures: Pictures) -> Example:
+    """Some are dithered or posterised, which is no noise."""
+    rng = pictures.rng
+    if rng.random() > 0.04:
+        return restore_example(pictures)[:2]
+    picture = Image.fromarray(pictures.crop(PATCH, 0.7))
+    dither = Image.Dither.FLOYDSTEINBERG if rng.random() < 0.3 else Image.Dither.NONE
+    few = picture.convert("1", dither=dither) if rng.random() < 0.4 else picture.quantize(int(rng.integers(3, 17)))
+    return planes(np.asarray(few.convert("RGB"))), np.zeros(3, float32)
 
 
 def bayer_example(pictures: Pictures) -> Example:
@@ -142,4 +189,10 @@ def holes_example(pictures: Pictures) -> Example:
     return diffuse(picture, ~missing), missing[None].astype(float32), picture
 
 
-EXAMPLES = {"edges": edges_example, "bayer": bayer_example, "holes": holes_example}
+EXAMPLES = {
+    "edges": edges_example,
+    "restore": restore_example,
+    "gauge": gauge_example,
+    "bayer": bayer_example,
+    "holes": holes_example,
+}

@@ -1,44 +1,73 @@
 """What each network is asked to get right. All of it is fidelity: nothing rewards invented texture."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.networks import EDGES
-
 DECIMATION_BLUR = 1 / 3
+DOUBT = 0.035, 0.022, 0.05  # the gauge is never exact, so neither are the flaws that are trained on
 
 
-def error(difference: Tensor, counted: Tensor | float = 1.0) -> Tensor:
-    """Each example's RMSE plus a little L1, which keeps flat areas clean. `counted` is the share that can differ."""
+def error(difference: Tensor, counted: Tensor | float = 1.0, l1: float = 0.15) -> Tensor:
+    """Each example's RMSE plus some L1, which keeps flat areas clean. `counted` is the share that can differ."""
     difference = difference.flatten(1)
-    return (((difference**2).mean(1) / counted + 1e-6).sqrt() + 0.15 * difference.abs().mean(1) / counted).mean()
+    return (((difference**2).mean(1) / counted + 1e-6).sqrt() + l1 * difference.abs().mean(1) / counted).mean()
 
 
-def facet_value(colour: Tensor, geometry: Tensor, x: Tensor, y: Tensor, blur: Tensor) -> Tensor:
-    value = colour[:, :3]
-    for k in range(EDGES):
-        gx, gy, offset = (geometry[:, 3 * k + i, None] for i in range(3))
-        narrowing = torch.rsqrt(2 + 2 * blur**2 * (gx * gx + gy * gy))
-        value = value + colour[:, 3 + 3 * k : 6 + 3 * k] * torch.erf((gx * x + gy * y + offset) * narrowing)
-    return value
+class Facets:
+    """A network's scene, in parts with an axis for the places in a cell. Slicing them later would cost far more."""
+
+    def __init__(self, network: nn.Module, picture: Tensor, *flaws: Tensor) -> None:
+        colour, geometry = (planes.contiguous()[:, :, None] for planes in network(picture, *flaws))
+        base, *self.contrasts = colour.split(3, 1)
+        self.base = base + picture[:, :, None]
+        self.geometries = [edge.split(1, 1) for edge in geometry.split(3, 1)]
+
+    def blurred(self, blur: Tensor | float) -> list[list[Tensor]]:
+        narrowings = [torch.rsqrt(2 + 2 * blur**2 * (gx * gx + gy * gy)) for gx, gy, _ in self.geometries]
+        return [
+            [part * narrowing for part in edge] for edge, narrowing in zip(self.geometries, narrowings, strict=True)
+        ]
+
+    def value(self, steps: Iterable[Tensor]) -> Tensor:
+        value = self.base
+        for contrast, step in zip(self.contrasts, steps, strict=True):
+            value = torch.addcmul(value, contrast, torch.erf(step))
+        return value
+
+    def at_own_size(self) -> Tensor:
+        return self.value(offset for *_, offset in self.blurred(DECIMATION_BLUR))[:, :, 0]
+
+    def recaptured(self, u: Tensor, v: Tensor, scale: Tensor) -> Tensor:
+        """At the places (u, v) of each cell."""
+        edges, cells, total = self.blurred(DECIMATION_BLUR / scale), u.shape[-1], torch.zeros(())
+        for j in (0, 1):
+            for i in (0, 1):
+                x, y = functional.pad(u - i, (i, 1 - i)), functional.pad(v - j, (0, 0, j, 1 - j))
+                value = self.value(offset.addcmul(gx, x).addcmul(gy, y) for gx, gy, offset in edges)
+                weight = (u if i else 1 - u) * (v if j else 1 - v)
+                total = total + weight * value[..., j : j + cells, i : i + cells]
+        return total
 
 
-def edges_loss(network: nn.Module, picture: Tensor, target: Tensor, u: Tensor, v: Tensor, scale: Tensor) -> Tensor:
-    """The error of the scene, recaptured at the places (u, v) of each cell."""
-    colour, geometry = network(picture)
-    colour = torch.cat([colour[:, :3] + picture, colour[:, 3:]], 1)
-    colour, geometry = (planes.contiguous()[:, :, None, None] for planes in (colour, geometry))
-    cells, difference = picture.shape[-1] - 1, -target
-    for j in (0, 1):
-        for i in (0, 1):
-            near = (..., slice(j, j + cells), slice(i, i + cells))
-            weight = (u if i else 1 - u) * (v if j else 1 - v)
-            value = facet_value(colour[near], geometry[near], u - i, v - j, DECIMATION_BLUR / scale)
-            difference = difference + weight * value
-    return error(difference)
+def edges_loss(network: nn.Module, picture: Tensor, target: Tensor, *places: Tensor) -> Tensor:
+    return error(Facets(network, picture).recaptured(*places) - target)
+
+
+def restore_loss(
+    network: nn.Module, picture: Tensor, flaws: Tensor, clean: Tensor, target: Tensor, *places: Tensor
+) -> Tensor:
+    """The error of the enlargement, and of the picture at its own size."""
+    scene = Facets(network, picture, (flaws + flaws.new_tensor(DOUBT) * torch.randn_like(flaws)).clamp(0))
+    return error(scene.recaptured(*places) - target, l1=0.6) + error(scene.at_own_size() - clean, l1=0.6)
+
+
+def gauge_loss(network: nn.Module, picture: Tensor, flaws: Tensor) -> Tensor:
+    """Laplace's likelihood, so that a patch which cannot tell says so."""
+    read, spread = network(picture)
+    return ((read - flaws).abs() / spread + spread.log()).mean()
 
 
 def bayer_loss(network: nn.Module, picture: Tensor) -> Tensor:
@@ -58,4 +87,10 @@ def holes_loss(network: nn.Module, rough: Tensor, missing: Tensor, picture: Tens
     return error((rough + network(rough, missing) - picture) * missing, missing.mean((1, 2, 3)) + 0.03)
 
 
-LOSSES: dict[str, Callable[..., Tensor]] = {"edges": edges_loss, "bayer": bayer_loss, "holes": holes_loss}
+LOSSES: dict[str, Callable[..., Tensor]] = {
+    "edges": edges_loss,
+    "restore": restore_loss,
+    "gauge": gauge_loss,
+    "bayer": bayer_loss,
+    "holes": holes_loss,
+}

@@ -1,21 +1,25 @@
 """Train one network for a given time. Run the same command again to resume it."""
 
 import argparse
+import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.utils.data import DataLoader, IterableDataset
 
 from training.examples import EXAMPLES, Example, Pictures, split
 from training.losses import LOSSES
+from training.muon import Muon
 from training.networks import NETWORKS
 
 CHECKPOINT_SECONDS = 120
 WARM_UP_STEPS = 100
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()  # without it, a CPU is far slower at them
 
 
 class Stream(IterableDataset[Example]):
@@ -28,25 +32,6 @@ class Stream(IterableDataset[Example]):
             yield EXAMPLES[self.name](pictures)
 
 
-class Muon(torch.optim.Optimizer):
-    """Momentum orthogonalised by Newton-Schulz. Torch's own takes no filters, and needs fast bfloat16."""
-
-    def __init__(self, filters: list[nn.Parameter], rate: float) -> None:
-        super().__init__(filters, {"lr": rate})
-
-    @torch.no_grad()
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        (group,) = self.param_groups
-        for weight in group["params"]:
-            momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            x = weight.grad.lerp(momentum.lerp_(weight.grad, 0.05), 0.95).flatten(1)
-            x = x / (x.norm() + 1e-12)
-            for _ in range(5):
-                gram = x @ x.T
-                x = 3.4445 * x + (-4.775 * gram + 2.0315 * gram @ gram) @ x
-            weight.mul_(1 - 0.02 * group["lr"]).sub_(x.view(weight.shape), alpha=group["lr"])
-
-
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=NETWORKS)
@@ -56,58 +41,67 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--start-from", type=Path, help="weights to fine-tune")
     parser.add_argument("--batch", type=int, default=16)
     parser.add_argument("--rate", type=float, default=0.003)
+    parser.add_argument("--workers", type=int, default=1 if DEVICE == "cuda" else os.cpu_count())
     parser.add_argument("--loaders", type=int, default=0, help="processes that make examples; a GPU needs several")
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args()
 
 
+def save(network: nn.Module, seconds: float, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    weights = {name: value.clone() for name, value in network.state_dict().items()}
+    torch.save({"weights": weights, "seconds": seconds}, partial)
+    partial.replace(path)
+
+
+def work(rank: int, network: nn.Module, args: argparse.Namespace, began: float, seed: int) -> None:
+    """One single-threaded worker. All update the same weights with no locks, which beats threads on a CPU."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(seed + rank)
+    inner = [p for name, p in network.named_parameters() if p.ndim == 4 and "body." in name]
+    outer = [p for p in network.parameters() if all(p is not q for q in inner)]
+    muon = Muon(inner, torch.bfloat16 if HAS_BFLOAT16 else torch.float32)
+    adam = torch.optim.Adam(outer, betas=(0.9, 0.99), fused=True)
+    batches = DataLoader(Stream(args.name, split(args.pictures)[0]), args.batch, num_workers=args.loaders)
+    reported, losses = time.time(), []
+    for step, (picture, *rest) in enumerate(batches, 1):
+        remaining = 1 - (time.time() - began) / (60 * args.minutes)
+        if remaining <= 0:
+            break
+        picture = picture.to(DEVICE, memory_format=torch.channels_last)
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_BFLOAT16):
+            loss = LOSSES[args.name](network, picture, *(part.to(DEVICE) for part in rest))
+        if not loss.isfinite():
+            continue
+        loss.backward()
+        rate = args.rate * remaining * min(1, step / WARM_UP_STEPS)
+        adam.param_groups[0]["lr"] = 0.4 * rate
+        adam.step()
+        muon.step(rate)
+        network.zero_grad()
+        losses.append(loss.item())
+        if time.time() > reported + CHECKPOINT_SECONDS:
+            print(f"{1 - remaining:.0%} worker {rank} step {step} loss {np.mean(losses):.5f}", flush=True)
+            reported, losses = time.time(), []
+            if rank == 0:
+                save(network, reported - began, args.checkpoint)
+
+
 def main() -> None:
     args = arguments()
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     torch.manual_seed(args.seed)
-    torch.set_flush_denormal(True)
-    network = NETWORKS[args.name]().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    inner = [p for name, p in network.named_parameters() if p.ndim == 4 and ".body." in name]
-    outer = [p for p in network.parameters() if all(p is not q for q in inner)]
-    optimisers = Muon(inner, args.rate), torch.optim.Adam(outer, betas=(0.9, 0.99), fused=True)
-    steps, seconds = 0, 0.0
+    network, seconds = NETWORKS[args.name](), 0.0
     if args.checkpoint.exists():
-        saved = torch.load(args.checkpoint, map_location=device)
+        saved = torch.load(args.checkpoint, map_location="cpu")
         network.load_state_dict(saved["weights"])
-        steps, seconds = saved["steps"], saved["seconds"]
-        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
-            optimiser.load_state_dict(state)
+        seconds = saved["seconds"]
     elif args.start_from:
-        network.load_state_dict(torch.load(args.start_from, map_location=device))
-    torch.manual_seed(args.seed + steps)  # a resumed run sees new examples
-
-    batches = DataLoader(Stream(args.name, split(args.pictures)[0]), args.batch, num_workers=args.loaders)
-    began = time.monotonic() - seconds
-    saved_at = seconds
-    losses: list[Tensor] = []
-    for batch in batches:
-        steps = steps + 1
-        seconds = time.monotonic() - began
-        remaining = max(0, 1 - seconds / (60 * args.minutes))
-        with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
-            loss = LOSSES[args.name](network, *(part.to(device) for part in batch))
-        loss.backward()
-        for optimiser, share in zip(optimisers, (1, 0.3), strict=True):
-            optimiser.param_groups[0]["lr"] = share * args.rate * remaining * min(1, steps / WARM_UP_STEPS)
-            optimiser.step()
-        network.zero_grad()
-        losses.append(loss.detach())
-        if seconds > saved_at + CHECKPOINT_SECONDS or not remaining:
-            states = [optimiser.state_dict() for optimiser in optimisers]
-            partial = args.checkpoint.with_suffix(".partial")
-            torch.save(
-                {"weights": network.state_dict(), "optimisers": states, "steps": steps, "seconds": seconds}, partial
-            )
-            partial.replace(args.checkpoint)
-            print(f"{1 - remaining:.0%} step {steps} loss {torch.stack(losses).mean():.5f}", flush=True)
-            saved_at, losses = seconds, []
-        if not remaining:
-            break
+        network.load_state_dict(torch.load(args.start_from, map_location="cpu"))
+    network.to(DEVICE, memory_format=torch.channels_last).share_memory()
+    seed = 1000 * (args.seed + int(seconds))  # a resumed run sees new examples
+    torch.multiprocessing.spawn(work, (network, args, time.time() - seconds, seed), args.workers)
+    save(network, 60 * args.minutes, args.checkpoint)
 
 
 if __name__ == "__main__":

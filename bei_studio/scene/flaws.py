@@ -1,0 +1,26 @@
+"""What a capture did to a picture beyond sampling it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+
+class Flaws(NamedTuple):
+    """softness: the blur in pixels, beyond the ⅓ of a picture that was reduced by averaging.
+    noise: its standard deviation, with white at 1.
+    compression: the factor on JPEG's standard tables: 0.2 at quality 90, 1 at 50, 2 at 25.
+    """
+
+    softness: float = 0.0
+    noise: float = 0.0
+    compression: float = 0.0
+
+    def coded(self) -> ndarray:
+        """As the networks take and give them: about 0 to 1 each, and about evenly hard to tell apart."""
+        return np.array([self.softness / 2, np.sqrt(self.noise / 0.2), np.sqrt(self.compression / 3)], np.float32)
+
+    @classmethod
+    def decoded(cls, codes: ndarray) -> "Flaws":
+        softness, noise, compression = map(float, codes)
+        return cls(2 * softness, 0.2 * noise**2, 3 * compression**2)
