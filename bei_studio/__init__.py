@@ -4,14 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bei_studio.compare import compare_priors
+    from bei_studio.compare.trials import compare_priors
     from bei_studio.files.picture import Picture
     from bei_studio.files.reading import read
     from bei_studio.files.writing import write
-    from bei_studio.posterior import sample
+    from bei_studio.pipeline.recipe import Recipe
     from bei_studio.priors import PRIORS
-    from bei_studio.priors.recovery import recover
-    from bei_studio.recipe import Recipe
+    from bei_studio.priors.bei.posterior import sample
+    from bei_studio.priors.mrf.recovery import recover
     from bei_studio.saving import export
     from bei_studio.scene.observation import Observation
     from bei_studio.scene.scene import Scene
@@ -36,15 +36,15 @@ __all__ = [
     "write",
 ]
 _HOMES = {
-    "compare": ["compare_priors"],
+    "compare.trials": ["compare_priors"],
     "files.picture": ["Picture"],
     "files.reading": ["read"],
     "files.writing": ["write"],
-    "recipe": ["Recipe"],
+    "pipeline.recipe": ["Recipe"],
     "saving": ["export"],
-    "posterior": ["sample"],
+    "priors.bei.posterior": ["sample"],
     "priors": ["PRIORS"],
-    "priors.recovery": ["recover"],
+    "priors.mrf.recovery": ["recover"],
     "scene.observation": ["Observation"],
     "scene.scene": ["Scene"],
     "tasks": ["demosaic", "infer", "inpaint", "upscale"],

@@ -10,7 +10,7 @@ from bei_studio.files.encoders import Report
 from bei_studio.files.picture import Picture
 from bei_studio.files.reading import PathLike
 from bei_studio.files.writing import Sheet, write_sheets
-from bei_studio.recipe import Recipe
+from bei_studio.pipeline.recipe import Recipe
 from bei_studio.scene.camera import Camera, output_size
 from bei_studio.scene.observation import DECIMATION_BLUR, Observation
 from bei_studio.scene.scene import Scene

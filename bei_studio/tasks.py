@@ -7,10 +7,10 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
+from bei_studio.imaging.boxes import Size
 from bei_studio.priors import DEFAULT_PRIOR, Settings, prior_named
 from bei_studio.priors.filling import fill
 from bei_studio.scene.bayer import observe_mosaic
-from bei_studio.scene.boxes import Size
 from bei_studio.scene.camera import Wanted, output_size
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import CACHE_BYTES, Scene

@@ -13,9 +13,9 @@ import numpy as np
 from numpy import ndarray
 
 import bei_studio as bei
+from bei_studio.imaging.boxes import Size
+from bei_studio.imaging.pixels import converted
 from bei_studio.scene.bayer import mosaic_of
-from bei_studio.scene.boxes import Size
-from bei_studio.scene.pixels import converted
 from benchmarks.common import MRFS, Bench, command, module, show
 from benchmarks.faces import MASK, PATTERN, SCALE, SOURCE, TARGET
 

@@ -11,7 +11,7 @@ from scipy import fft
 from scipy.sparse.linalg import LinearOperator
 
 import bei_studio as bei
-from bei_studio.priors.operators import Capture
+from bei_studio.priors.mrf.operators import Capture
 from benchmarks.common import Bench, table
 
 SIDE, NOISES, TRIALS = 100, (1e-3, 1e-2), 10

@@ -6,9 +6,9 @@ from peers import PEERS
 from PIL import Image
 
 import bei_studio as bei
+from bei_studio.compare.scores import psnr
 from bei_studio.scene.bayer import mosaic_of
 from bei_studio.scene.choices import PATTERNS
-from bei_studio.scores import psnr
 from benchmarks.common import MRFS, Bench, show
 
 

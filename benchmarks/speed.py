@@ -11,11 +11,11 @@ from PIL import Image
 from scipy import optimize
 
 import bei_studio as bei
-from bei_studio.priors.map_solver import Problem
+from bei_studio.imaging.kernels import finish
+from bei_studio.imaging.pixels import to_planes
 from bei_studio.priors.mrf import STEPS_A_DRAFT
-from bei_studio.priors.operators import Gradients
-from bei_studio.scene.kernels import finish
-from bei_studio.scene.pixels import to_planes
+from bei_studio.priors.mrf.operators import Gradients
+from bei_studio.priors.mrf.solver import Problem
 from benchmarks.common import MRFS, Bench, best, command, show
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 import bei_studio as bei
 from bei_studio.assets import RESOURCES
-from bei_studio.compare import reduced
-from bei_studio.scores import score
+from bei_studio.compare.scores import score
+from bei_studio.compare.trials import reduced
 from benchmarks.common import Bench, table
 
 # PSNR, MSSIM and corrected ESMSE, each for bilinear and then BEI.

@@ -14,7 +14,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bei_studio.gui import app, dialogs
-from bei_studio.gui.canvas import Canvas
+from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.window import Window
 from benchmarks.common import Bench, show
 

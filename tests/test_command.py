@@ -8,10 +8,10 @@ import pytest
 from drawn import psnr, shapes
 
 import bei_studio as bei
-from bei_studio.batch import State, run_batch
+from bei_studio.batch.jobs import Job
+from bei_studio.batch.planning import plan
+from bei_studio.batch.running import State, run_batch
 from bei_studio.cli import main
-from bei_studio.jobs import Job
-from bei_studio.planning import plan
 from bei_studio.scene.bayer import mosaic_of
 
 

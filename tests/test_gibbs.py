@@ -5,8 +5,8 @@ from PIL import Image
 from scipy.special import erf
 
 import bei_studio as bei
-from bei_studio.priors.edge_model import EdgeModel, first_facets
-from bei_studio.priors.gibbs import chain, to_variables
+from bei_studio.priors.bei.edge_model import EdgeModel, first_facets
+from bei_studio.priors.bei.gibbs import chain, to_variables
 
 
 def test_the_samplers_moments_match_numerical_integration():

@@ -7,15 +7,16 @@ from PIL import Image
 from scipy import ndimage
 from scipy.special import erf
 
-from bei_studio.priors import edge_fit
-from bei_studio.priors.edge_model import EdgeModel, expected_capture, first_facets, spline_weights
-from bei_studio.priors.gibbs import prior_state
+from bei_studio.imaging import pixels
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.diffusion import diffuse, halve
+from bei_studio.imaging.resampling import LANCZOS, sampled
+from bei_studio.priors.bei import edge_fit
+from bei_studio.priors.bei.edge_model import EdgeModel, expected_capture, first_facets, spline_weights
+from bei_studio.priors.bei.gibbs import prior_state
 from bei_studio.priors.learned import spread_maximum
-from bei_studio.scene import bayer, pixels
-from bei_studio.scene.boxes import Box
-from bei_studio.scene.diffusion import diffuse, halve
+from bei_studio.scene import bayer
 from bei_studio.scene.facets import Facets, draw
-from bei_studio.scene.resampling import LANCZOS, sampled
 
 
 def plain_facets(colour, geometry, rows, columns, blur):

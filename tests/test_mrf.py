@@ -7,11 +7,11 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 import bei_studio as bei
-from bei_studio.priors.map_solver import Problem
-from bei_studio.priors.noise import estimated_noise
-from bei_studio.priors.operators import Capture, Gradients, Measurements, Neighbours, Tied, capture_kernel
-from bei_studio.scene.kernels import finish
-from bei_studio.scene.pixels import to_planes
+from bei_studio.imaging.kernels import finish
+from bei_studio.imaging.pixels import to_planes
+from bei_studio.priors.mrf.noise import estimated_noise
+from bei_studio.priors.mrf.operators import Capture, Gradients, Measurements, Neighbours, Tied, capture_kernel
+from bei_studio.priors.mrf.solver import Problem
 
 MRFS = ["gaussian", "huber", "pearson", "pearson-multivariate", "tv"]
 RNG = np.random.default_rng(0)

@@ -53,7 +53,7 @@ def test_command_examples(photo_file, photo, monkeypatch):
     assert [main(line.split()[1:]) for line in blocks("docs/command.md", "sh")[0].splitlines()] == [0] * 6
 
 
-@pytest.mark.parametrize("name", ["tasks", "compare", "posterior", "priors.recovery"])
+@pytest.mark.parametrize("name", ["tasks", "compare.trials", "priors.bei.posterior", "priors.mrf.recovery"])
 def test_docstring_examples(name):
     outcome = doctest.testmod(importlib.import_module(f"bei_studio.{name}"))
     assert outcome.attempted and not outcome.failed

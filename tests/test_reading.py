@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps
 import bei_studio as bei
 from bei_studio.files import limits
 from bei_studio.files.reading import read_mask
-from bei_studio.scene.pixels import converted
+from bei_studio.imaging.pixels import converted
 
 Tag = ExifTags.Base
 

@@ -5,7 +5,7 @@ from PIL import Image
 
 import bei_studio as bei
 from bei_studio.files import limits, writing
-from bei_studio.scene.pixels import converted
+from bei_studio.imaging.pixels import converted
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from PIL import Image, ImageOps
 from PIL.Image import Resampling
 
-from bei_studio.scene.diffusion import diffuse
+from bei_studio.imaging.diffusion import diffuse
 from training import spoiling
 from training.drawings import SIDE, damage, drawing
 

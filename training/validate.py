@@ -9,8 +9,8 @@ from numpy import ndarray
 from PIL import Image
 
 import bei_studio as bei
+from bei_studio.compare.scores import psnr
 from bei_studio.scene.bayer import mosaic_of
-from bei_studio.scores import psnr
 from training.drawings import damage
 from training.examples import photograph, split
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from numba.core import event
 from tqdm import tqdm
 
-from bei_studio.batch import Progress, State, run_batch
+from bei_studio.batch.jobs import Job
+from bei_studio.batch.planning import Item, plan
+from bei_studio.batch.running import Progress, State, run_batch
 from bei_studio.cli.arguments import FORMATS
 from bei_studio.files.formats import format_for
-from bei_studio.jobs import Job
-from bei_studio.planning import Item, plan
+from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import PRIORS, SETTINGS
-from bei_studio.recipe import Recipe
 
 
 def progress_bar() -> tqdm:

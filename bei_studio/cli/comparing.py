@@ -4,18 +4,18 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from bei_studio.batch import identity
-from bei_studio.compare import Trial, referenced, results, self_trial
+from bei_studio.batch.running import identity
+from bei_studio.compare.sheets import export_comparison, figures
+from bei_studio.compare.trials import Trial, referenced, results, self_trial
 from bei_studio.files.developing import developed
 from bei_studio.files.picture import Picture
 from bei_studio.files.reading import decode, read, read_mask
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.pixels import extent
 from bei_studio.priors import DEFAULT_PRIOR
 from bei_studio.scene.bayer import as_mosaic, likely_patterns, observe_mosaic
-from bei_studio.scene.boxes import Box
 from bei_studio.scene.camera import output_size
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import extent
-from bei_studio.sheets import export_comparison, figures
 
 PANE_SIDE = 2048  # output pixels; of a larger result, a sheet shows the middle
 

@@ -17,7 +17,7 @@ from bei_studio.files.jpeg_xl import size_and_depth
 from bei_studio.files.limits import check_input, check_pages
 from bei_studio.files.picture import Picture
 from bei_studio.files.png_chunks import TEXTS, side_chunks, text_entry
-from bei_studio.scene.pixels import converted
+from bei_studio.imaging.pixels import converted
 
 warnings.filterwarnings("ignore", "Image appears to be a malformed MPO")  # it is then read as the JPEG that it is
 

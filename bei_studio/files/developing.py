@@ -8,10 +8,10 @@ import numpy as np
 from numpy import ndarray
 
 from bei_studio.files.picture import Picture
+from bei_studio.imaging.boxes import Box
 from bei_studio.priors import Settings, prior_named
 from bei_studio.priors.filling import fill
 from bei_studio.scene.bayer import observe_mosaic
-from bei_studio.scene.boxes import Box
 
 if TYPE_CHECKING:
     from bei_studio.files.raw import Sensor

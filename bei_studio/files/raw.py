@@ -14,8 +14,8 @@ from bei_studio.files.colour import srgb_decoded, srgb_encoded
 from bei_studio.files.exif import PREFIX, Exif
 from bei_studio.files.limits import check_input
 from bei_studio.files.picture import Picture
+from bei_studio.imaging.kernels import kernel
 from bei_studio.scene.choices import PATTERNS
-from bei_studio.scene.kernels import kernel
 
 SRGB_TO_XYZ = np.array([[0.412453, 0.35758, 0.180423], [0.212671, 0.71516, 0.072169], [0.019334, 0.119193, 0.950227]])
 WHITE = 65535

@@ -17,9 +17,9 @@ from bei_studio.files.limits import check_output
 from bei_studio.files.metadata import refreshed
 from bei_studio.files.picture import Picture, Resolution
 from bei_studio.files.reading import PathLike
-from bei_studio.scene.boxes import Box, Size
+from bei_studio.imaging.boxes import Box, Size
+from bei_studio.imaging.pixels import channels, converted, white
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import channels, converted, white
 
 IN_MEMORY_BYTES = 192 << 20  # a larger frame waits for its encoder on disk
 CLASSIC_TIFF_BYTES = 4_000_000_000

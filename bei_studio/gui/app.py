@@ -15,9 +15,9 @@ from PySide6.QtWidgets import QApplication
 
 from bei_studio import __version__, tasks
 from bei_studio.assets import RESOURCES
+from bei_studio.gui.model.worker import Activity, Lane
 from bei_studio.gui.theme import choose_theme, chosen_theme
 from bei_studio.gui.window import Window
-from bei_studio.gui.worker import Activity, Lane
 
 
 class Application(QApplication):

@@ -6,11 +6,11 @@ from numpy import ndarray
 from PySide6.QtCore import QObject, Signal
 
 from bei_studio.gui import work
-from bei_studio.gui.brush import Stroke, Tool
-from bei_studio.gui.document import Document
-from bei_studio.gui.rendering import Still
-from bei_studio.gui.viewport import Viewport
-from bei_studio.gui.worker import Activity, Lane
+from bei_studio.gui.canvas.brush import Stroke, Tool
+from bei_studio.gui.canvas.rendering import Still
+from bei_studio.gui.canvas.viewport import Viewport
+from bei_studio.gui.model.document import Document
+from bei_studio.gui.model.worker import Activity, Lane
 
 
 class Editor(QObject):

@@ -19,10 +19,10 @@ from bei_studio.files.picture import Picture
 from bei_studio.files.reading import decode, read_mask
 from bei_studio.files.writing import holds_all, write, write_sheets
 from bei_studio.gui import dialogs
-from bei_studio.gui.images import to_pixels
-from bei_studio.gui.studio import Studio
-from bei_studio.gui.worker import Activity, ignore, plain, reporting
-from bei_studio.recipe import Recipe
+from bei_studio.gui.canvas.images import to_pixels
+from bei_studio.gui.model.studio import Studio
+from bei_studio.gui.model.worker import Activity, ignore, plain, reporting
+from bei_studio.pipeline.recipe import Recipe
 from bei_studio.saving import sheets_for
 from bei_studio.scene.observation import Observation
 

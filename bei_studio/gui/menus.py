@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QMenu, QMessageBox
 
 from bei_studio import __version__
 from bei_studio.gui import dialogs
-from bei_studio.gui.brush import Tool
+from bei_studio.gui.canvas.brush import Tool
 from bei_studio.gui.filing import recent_files
-from bei_studio.gui.sidebar import TITLES
-from bei_studio.gui.studio import TASKS
+from bei_studio.gui.model.studio import TASKS
+from bei_studio.gui.panels.sidebar import TITLES
 from bei_studio.gui.theme import THEMES, choose_theme, chosen_theme
 
 if TYPE_CHECKING:

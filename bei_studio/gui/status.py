@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QStatusBar
 
+from bei_studio.gui.canvas.overlays import MOST_SIGMA
 from bei_studio.gui.controls import STEPS, button, label, progress_bar
-from bei_studio.gui.overlays import MOST_SIGMA
-from bei_studio.gui.studio import Studio
+from bei_studio.gui.model.studio import Studio
 
 
 def time_left(began: float, share: float) -> str:

@@ -8,16 +8,16 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from bei_studio.gui import dialogs
-from bei_studio.gui.canvas import Canvas
-from bei_studio.gui.compare_view import CompareView
+from bei_studio.gui.batch.queue import Queue
+from bei_studio.gui.canvas.viewport import Viewport
+from bei_studio.gui.canvas.widget import Canvas
+from bei_studio.gui.compare.view import CompareView
 from bei_studio.gui.controls import row
 from bei_studio.gui.filing import Filing, can_take, copied
 from bei_studio.gui.menus import Menus
-from bei_studio.gui.queue import Queue
-from bei_studio.gui.sidebar import Sidebar
+from bei_studio.gui.model.studio import Studio
+from bei_studio.gui.panels.sidebar import Sidebar
 from bei_studio.gui.status import StatusBar
-from bei_studio.gui.studio import Studio
-from bei_studio.gui.viewport import Viewport
 from bei_studio.gui.welcome import Welcome
 from bei_studio.priors import PRIORS
 

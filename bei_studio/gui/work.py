@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 from numpy import ndarray
 
+from bei_studio.compare.scores import psnr
 from bei_studio.files.developing import developing
 from bei_studio.files.picture import Picture
-from bei_studio.gui.overlays import Doubt, EdgeMaps
-from bei_studio.gui.viewport import Viewport
-from bei_studio.gui.worker import Pace, Worker
-from bei_studio.posterior import sample
+from bei_studio.gui.canvas.overlays import Doubt, EdgeMaps
+from bei_studio.gui.canvas.viewport import Viewport
+from bei_studio.gui.model.worker import Pace, Worker
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.pixels import bounds, extent, places
+from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import prior_named
+from bei_studio.priors.bei.posterior import sample
 from bei_studio.priors.filling import fill
-from bei_studio.recipe import Recipe
 from bei_studio.saving import observation_for
 from bei_studio.scene.bayer import mosaic_of, own_mosaic
-from bei_studio.scene.boxes import Box
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import bounds, extent, places
 from bei_studio.scene.scene import Scene
-from bei_studio.scores import psnr
 
 PREVIEW_SECONDS, DRAFT_SECONDS = 0.08, 0.25  # between pictures of work under way; drawing all would slow it
 DOUBT_SIDE, DOUBT_FINENESS = 128, 4

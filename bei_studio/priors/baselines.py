@@ -2,11 +2,11 @@
 
 from numpy import ndarray
 
+from bei_studio.imaging.diffusion import diffuse
+from bei_studio.imaging.resampling import LANCZOS, LINEAR, NEAREST
 from bei_studio.scene.bayer import interpolate, red_corner
-from bei_studio.scene.diffusion import diffuse
 from bei_studio.scene.inference import Interpolation
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.resampling import LANCZOS, LINEAR, NEAREST
 
 
 def rough_fill(planes: ndarray, known: ndarray) -> ndarray:

@@ -6,10 +6,10 @@ from typing import Protocol
 import numpy as np
 from numpy import ndarray
 
-from bei_studio.scene.boxes import Box, even_tile_size
-from bei_studio.scene.kernels import CORES, in_parallel
+from bei_studio.imaging.boxes import Box, even_tile_size
+from bei_studio.imaging.kernels import CORES, in_parallel
+from bei_studio.imaging.pixels import colour_channels, converted, extent
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import colour_channels, converted, extent
 from bei_studio.scene.tile import Model
 
 BOX_COST = 128 * 128  # what setting up one more window costs, in pixels

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy import float32, int32, ndarray
 
-from bei_studio.scene.diffusion import diffuse, halve
-from bei_studio.scene.kernels import ZERO, clamp, inlined, kernel
-from bei_studio.scene.pixels import bounds, colour_channels, extent
+from bei_studio.imaging.diffusion import diffuse, halve
+from bei_studio.imaging.kernels import ZERO, clamp, inlined, kernel
+from bei_studio.imaging.pixels import bounds, colour_channels, extent
 
 PATCH, STRIDE = 8, 3
 MOST_TONE = float32(0.04)  # a patch may be lightened or tinted this much, so that it can carry on a gradient

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 from numpy import ndarray
 
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.diffusion import diffuse
+from bei_studio.imaging.pixels import bounds, colour_channels, converted, extent
 from bei_studio.priors.texture import synthesise
-from bei_studio.scene.boxes import Box
-from bei_studio.scene.diffusion import diffuse
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import bounds, colour_channels, converted, extent
 
 CELL, WIDE_CELLS = 4, 7  # a hole is wide where a square of 7 cells of 4 pixels fits in it
 

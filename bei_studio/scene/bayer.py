@@ -4,10 +4,10 @@ import numpy as np
 from numpy import float32, ndarray
 from numpy.typing import ArrayLike
 
+from bei_studio.imaging.kernels import kernel
+from bei_studio.imaging.pixels import channels, checked
 from bei_studio.scene.choices import PATTERNS
-from bei_studio.scene.kernels import kernel
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import channels, checked
 
 
 def sampled_channels(pattern: str, height: int, width: int) -> ndarray:

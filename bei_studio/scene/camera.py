@@ -8,7 +8,7 @@ from numbers import Real
 import numpy as np
 from numpy import ndarray
 
-from bei_studio.scene.boxes import Box, Size
+from bei_studio.imaging.boxes import Box, Size
 from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE
 from bei_studio.scene.observation import Observation, require_amount
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.scene.kernels import ZERO, inlined, kernel
-from bei_studio.scene.resampling import LANCZOS, Filter, resample, taps
+from bei_studio.imaging.kernels import ZERO, inlined, kernel
+from bei_studio.imaging.resampling import LANCZOS, Filter, resample, taps
 from bei_studio.scene.tile import RIM, Tile
 
 FINENESS = 3

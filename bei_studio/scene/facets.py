@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.scene.boxes import Box
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.kernels import HALF, ONE, erf, inlined, kernel
 from bei_studio.scene.camera import Camera
-from bei_studio.scene.kernels import HALF, ONE, erf, inlined, kernel
 
 LANES = 16  # loops run over whole vectors, so that no pixel is left to a scalar tail that rounds differently
 BLOCK = 9 * LANES  # cells worked on at once; their facets stay in the first-level cache

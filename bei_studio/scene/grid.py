@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import ndarray
 
-from bei_studio.scene.boxes import Box
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.resampling import LANCZOS, Filter, sampled
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.facets import cut_planes
-from bei_studio.scene.resampling import LANCZOS, Filter, sampled
 from bei_studio.scene.tile import RIM
 
 

@@ -5,13 +5,13 @@ from functools import partial
 
 from numpy import ndarray
 
-from bei_studio.scene.boxes import Box
-from bei_studio.scene.diffusion import diffuse
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.diffusion import diffuse
+from bei_studio.imaging.pixels import colour_channels
+from bei_studio.imaging.resampling import LINEAR
 from bei_studio.scene.facets import cut_planes
 from bei_studio.scene.grid import Grid
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import colour_channels
-from bei_studio.scene.resampling import LINEAR
 from bei_studio.scene.tile import RIM, Draft, Model, Tile
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from bei_studio.scene.boxes import Box
-from bei_studio.scene.pixels import bounds, channels, checked, to_planes
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.pixels import bounds, channels, checked, to_planes
 
 DECIMATION_BLUR = 1 / 3  # eq. 16
 

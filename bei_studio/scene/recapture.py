@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.scene.boxes import Box
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.kernels import for_each
+from bei_studio.imaging.pixels import add_grain, colour_channels, interleave, to_planes, white
+from bei_studio.imaging.resampling import LANCZOS, pin_alpha, sampled
 from bei_studio.scene.camera import Camera
-from bei_studio.scene.kernels import for_each
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import add_grain, colour_channels, interleave, to_planes, white
-from bei_studio.scene.resampling import LANCZOS, pin_alpha, sampled
 from bei_studio.scene.tile import Tile
 
 MAX_ARRAY_BYTES = 16 << 30

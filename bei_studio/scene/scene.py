@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.scene.boxes import Box, Size, even_tile_size
+from bei_studio.imaging.boxes import Box, Size, even_tile_size
+from bei_studio.imaging.kernels import CORES, finish, in_parallel
 from bei_studio.scene.camera import Camera, Wanted, output_size
 from bei_studio.scene.edges import Edges, measure
 from bei_studio.scene.inference import Interpolation, infer_tile
-from bei_studio.scene.kernels import CORES, finish, in_parallel
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.recapture import recapture
 from bei_studio.scene.tile import RIM, Model, Tile

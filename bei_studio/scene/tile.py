@@ -8,10 +8,10 @@ from typing import Protocol
 import numpy as np
 from numpy import ndarray
 
-from bei_studio.scene.boxes import Box
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.resampling import LINEAR, pin_alpha, sampled
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.resampling import LINEAR, pin_alpha, sampled
 
 RIM = 5  # pixels of scene that a tile keeps around its box, so that it never needs its neighbours
 ANCHOR_END = 1.5  # the scale from which recapture trusts the scene alone

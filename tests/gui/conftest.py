@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, QSettings, Qt, QThread
 from PySide6.QtWidgets import QMessageBox
 
 from bei_studio.gui import dialogs
-from bei_studio.gui.canvas import Canvas
+from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.window import Window
 
 PATIENCE = 120_000  # a first run compiles kernels

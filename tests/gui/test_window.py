@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QApplication, Q
 
 import bei_studio as bei
 from bei_studio.files.colour import png_profile
-from bei_studio.gui.brush import Tool
+from bei_studio.gui.canvas.brush import Tool
+from bei_studio.gui.canvas.images import to_pixels
+from bei_studio.gui.canvas.rendering import Shot, Still, draw
+from bei_studio.gui.canvas.viewport import View
 from bei_studio.gui.filing import recent_files
-from bei_studio.gui.images import to_pixels
-from bei_studio.gui.rendering import Shot, Still, draw
-from bei_studio.gui.viewport import View
 from bei_studio.priors import learned
 from bei_studio.scene.bayer import mosaic_of
 

@@ -1,0 +1,1 @@
+"""One picture under many priors, and their scores."""

@@ -1,0 +1,82 @@
+"""A comparison as a labelled picture and as CSV."""
+
+import csv
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy import ndarray
+from PIL import Image, ImageDraw, ImageFont
+
+from bei_studio.compare.scores import error_map
+from bei_studio.compare.trials import Result
+from bei_studio.files import colour, vips
+from bei_studio.files.atomic import replacing
+from bei_studio.files.writing import write
+from bei_studio.imaging.pixels import channels, converted
+from bei_studio.priors import prior_named
+
+GAP, LEAST_WIDTH = 12, 300
+
+
+def figures(result: Result) -> str:
+    time = f"{result.seconds * 1e3:,.0f} ms"
+    if result.scores is None:
+        return time
+    return f"{result.scores.psnr:.2f} dB  MSSIM {result.scores.mssim:.3f}  ESMSE {result.scores.esmse:.2f}  {time}"
+
+
+def shown(pixels: ndarray, profile: bytes | None) -> Image.Image:
+    image = vips.from_array(converted(pixels, np.uint8))
+    if profile and colour.describes(profile, channels(pixels)):
+        image = colour.to_srgb(image, profile)
+    return Image.fromarray(vips.to_array(image)).convert("RGBA")
+
+
+def draw_sheet(results: Sequence[Result], truth: ndarray | None, profile: bytes | None) -> ndarray:
+    """Panes in rows of up to three. Where the truth is known it comes first, and each pane has its error below."""
+    panes = [(prior_named(result.prior).title, figures(result), result.pixels) for result in results]
+    panes = panes if truth is None else [("Reference", "Errors: black is none, white a quarter", truth), *panes]
+    height, width = results[0].pixels.shape[:2]
+    size = max(13, width // 36)
+    font = ImageFont.load_default(size)
+    columns = 2 if len(panes) == 4 else min(len(panes), 3)
+    across, down = max(width, LEAST_WIDTH) + GAP, 3 * size + (height + GAP) * (1 if truth is None else 2)
+    sheet = Image.new("RGB", (GAP + columns * across, GAP + math.ceil(len(panes) / columns) * down), "white")
+    draw = ImageDraw.Draw(sheet)
+    for number, (title, details, pixels) in enumerate(panes):
+        x = GAP + number % columns * across
+        y = GAP + number // columns * down
+        pane = shown(pixels, profile)
+        draw.text((x, y), title, "black", font)
+        draw.text((x, y + 1.3 * size), details, "#555", font)
+        sheet.paste(pane, (x, y + 3 * size), pane)
+        if truth is not None:
+            sheet.paste(Image.fromarray(error_map(pixels, truth)), (x, y + 3 * size + height + GAP // 3))
+    return np.asarray(sheet)
+
+
+def as_text(name: str) -> str:
+    """A spreadsheet would run a name that starts like a formula."""
+    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+
+
+def write_csv(path: Path, picture_name: str, results: Sequence[Result]) -> None:
+    try:
+        with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+            table = csv.writer(file)
+            table.writerow(["picture", "prior", "width", "height", "seconds", "psnr", "mssim", "esmse"])
+            for result in results:
+                scores = [f"{value:.4f}" for value in result.scores] if result.scores else [""] * 3
+                size = result.pixels.shape[1], len(result.pixels)
+                table.writerow([as_text(picture_name), result.prior, *size, f"{result.seconds:.4f}", *scores])
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {vips.reason(error)}.") from error
+
+
+def export_comparison(
+    sheet: Path, table: Path, picture_name: str, results: Sequence[Result], truth: ndarray | None, profile: bytes | None
+) -> None:
+    write(sheet, draw_sheet(results, truth, profile))
+    write_csv(table, picture_name, results)

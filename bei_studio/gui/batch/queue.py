@@ -1,0 +1,203 @@
+"""The batch queue: many pictures, enlarged with the window's settings."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtGui import QBrush, QColor, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QHeaderView,
+    QLineEdit,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from bei_studio.batch.jobs import Job
+from bei_studio.batch.planning import Item, plan
+from bei_studio.batch.running import Progress, State, Update, run_batch
+from bei_studio.files.formats import WRITABLE
+from bei_studio.gui import dialogs
+from bei_studio.gui.controls import (
+    STEPS,
+    button,
+    column,
+    configured,
+    described,
+    label,
+    number_box,
+    progress_bar,
+    row,
+    switch,
+)
+from bei_studio.gui.filing import local_paths
+from bei_studio.gui.model.document import Document
+from bei_studio.gui.model.worker import Activity, Lane, plain
+from bei_studio.gui.status import time_left
+from bei_studio.gui.theme import is_light
+from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE
+
+FILE, STATE, NOTE = range(3)
+
+
+class Queue(QDialog):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent)
+        configured(self, windowTitle="Enlarge Many Pictures", acceptDrops=True)
+        self.document, self.lane = document, Lane(self)
+        self.inputs: list[Path] = []
+        self.progress = Progress(0)
+        self._planned_output = Path()
+        self.table = configured(
+            QTreeWidget(),
+            rootIsDecorated=False,
+            uniformRowHeights=True,
+            alternatingRowColors=True,
+            accessibleName="Files",
+        )
+        self.table.setHeaderLabels(["File", "State", "Result"])
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        self.table.setColumnWidth(FILE, 220)
+        self.table.setColumnWidth(STATE, 110)
+        self.scale = number_box("Scale", MIN_SCALE, MAX_SCALE, 2, " ×")
+        self.format = QComboBox()
+        self.scale.setValue(2)
+        self.format.addItem("Same format", None)
+        for format in WRITABLE:
+            self.format.addItem(format.name, format.suffixes[0])
+        described(self.format, "Format")
+        self.output = QLineEdit(placeholderText="Folder for the results")
+        described(self.output, "Folder for the results")
+        self.overwrite = switch("Redo existing results", "Otherwise they are kept, so a stopped run goes on")
+        self.bar = progress_bar()
+        self.summary = label()
+        self.go = button(
+            "Start",
+            "Enlarge every picture in the list; stop at any time and start again to go on",
+            self._go,
+            primary=True,
+        )
+        adding = row(
+            button("Add Files…", "Add pictures", lambda: self.add(dialogs.choose_sources(self, "Add Pictures"))),
+            button("Add a Folder…", "Add a folder and its sub-folders", self._add_folder),
+            button("Clear", "Empty the list", self._clear),
+            None,
+        )
+        self.settings = QWidget()
+        saving = row(
+            label("Save in"), self.output, button("Choose…", "Choose the folder for the results", self._choose_output)
+        )
+        self.settings.setLayout(
+            column(adding, saving, row(label("Scale"), self.scale, self.format, self.overwrite, None))
+        )
+        layout = column(self.table, self.settings, self.bar, row(self.summary, None, self.go))
+        layout.setContentsMargins(12, 12, 12, 12)
+        self.setLayout(layout)
+        self.resize(760, 520)
+        self.lane.changed.connect(self._refresh)
+        self.lane.failed.connect(lambda error: dialogs.show_error(self, error))
+        self.output.editingFinished.connect(lambda: self._plan() if self.output.isModified() else None)
+        self.format.activated.connect(lambda: self._plan())
+        self._refresh()
+
+    def add(self, paths: Sequence[Path]) -> None:
+        if paths and not self.is_running:
+            self.inputs += paths
+            first = self.inputs[0].absolute()
+            self.output.setText(self.output.text() or str((first if first.is_dir() else first.parent) / "enlarged"))
+            self._plan()
+
+    @property
+    def is_running(self) -> bool:
+        return self.lane.activity is Activity.ENLARGING
+
+    def _add_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, "Add a Folder"):
+            self.add([folder])
+
+    def _choose_output(self) -> None:
+        if folder := dialogs.choose_folder(self, "Folder for the Results"):
+            self.output.setText(str(folder))
+            self._plan()
+
+    def _clear(self) -> None:
+        self.inputs = []
+        self.output.clear()
+        self._show([])
+
+    def _plan(self, then_start: bool = False) -> None:
+        inputs = list(self.inputs)
+        output = self._planned_output = Path(self.output.text()).expanduser()
+        suffix = self.format.currentData()
+        self.output.setModified(False)
+        self.lane.start(
+            Activity.PLANNING, plain(plan, inputs, output, suffix), self._start if then_start else self._show
+        )
+
+    def _show(self, items: list[Item]) -> None:
+        self.progress = Progress(len(items))
+        self.table.clear()
+        self.table.addTopLevelItems([QTreeWidgetItem(self._texts(item)) for item in items])
+        self._refresh()
+
+    def _texts(self, item: Item) -> list[str]:
+        if item.target is None:
+            return [item.source.name, State.SKIPPED]
+        return [item.source.name, "waiting", str(item.target.relative_to(self._planned_output))]
+
+    def _go(self) -> None:
+        if self.is_running:
+            self.lane.cancel()
+        elif not self.output.text():
+            dialogs.show_error(self, ValueError("Choose a folder for the results first."))
+        else:
+            self._plan(then_start=True)
+
+    def _start(self, items: list[Item]) -> None:
+        self._show(items)
+        job = Job(replace(self.document.recipe, scale=self.scale.value(), size=None, dpi=None))
+        overwrite = self.overwrite.isChecked()
+        self.lane.start(
+            Activity.ENLARGING,
+            lambda _: run_batch(job, items, overwrite=overwrite),
+            on_step=self._update,
+            on_stop=self._stopped,
+        )
+
+    def _update(self, update: Update) -> None:
+        self.progress.take(update)
+        line = self.table.topLevelItem(update.index)
+        assert line is not None
+        line.setText(STATE, f"{update.share:.0%}" if update.state is State.WORKING else update.state)
+        if update.messages:
+            line.setText(NOTE, " ".join(update.messages))
+            line.setToolTip(NOTE, f"<p>{html.escape(line.text(NOTE))}</p>")
+        if update.state is State.FAILED:
+            line.setForeground(STATE, QBrush(QColor("#c62828" if is_light() else "#ff8a80")))
+        self._refresh()
+
+    def _stopped(self) -> None:
+        for index in self.progress.working:
+            if line := self.table.topLevelItem(index):
+                line.setText(STATE, "waiting")
+        self.progress.working.clear()
+
+    def _refresh(self) -> None:
+        progress = self.progress
+        waiting = f"{progress.total} files" if progress.total else "Add or drop pictures and folders."
+        remaining = time_left(self.lane.began, progress.share) if self.is_running else ""
+        self.summary.setText((str(progress) or waiting) + remaining)
+        self.bar.setValue(round(STEPS * progress.share))
+        is_part_done = 0 < progress.ends.total() < progress.total
+        self.go.setText("Stop" if self.is_running else "Resume" if is_part_done else "Start")
+        self.go.setEnabled(bool(progress.total))
+        self.settings.setEnabled(not self.is_running)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasUrls())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add(local_paths(event.mimeData()))

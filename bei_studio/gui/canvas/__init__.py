@@ -1,0 +1,1 @@
+"""Showing a picture, and what the user does on it."""

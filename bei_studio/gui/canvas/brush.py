@@ -1,0 +1,76 @@
+"""The tools that paint the mask."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+from numpy import ndarray
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
+
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.pixels import bounds, extent
+
+
+class Tool(StrEnum):
+    BRUSH = "Brush"
+    ERASER = "Eraser"
+    LASSO = "Lasso"
+    RECTANGLE = "Rectangle"
+
+    @property
+    def is_round(self) -> bool:
+        return self in (Tool.BRUSH, Tool.ERASER)
+
+
+@dataclass
+class Stroke:
+    """One drag of a tool, in input pixels. It stays geometry until it ends, so painting costs by the screen."""
+
+    tool: Tool
+    width: float
+    points: list[QPointF] = field(default_factory=list)
+
+    def paint(self, painter: QPainter, colour: QColor, start: int = 0) -> None:
+        """`start` leaves out the points before it."""
+        if self.tool.is_round:
+            round_ends = Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
+            painter.setPen(QPen(colour, self.width, *round_ends))
+            painter.drawPoint(self.points[start])
+            for ends in zip(self.points[start:], self.points[start + 1 :], strict=False):
+                painter.drawLine(*ends)
+            return
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        if self.tool is Tool.LASSO:
+            painter.drawPolygon(QPolygonF(self.points), Qt.FillRule.WindingFill)
+        else:
+            painter.drawRect(QRectF(self.points[0], self.points[-1]).normalized())
+
+    def applied_to(self, mask: ndarray) -> tuple[Box, ndarray]:
+        """The part of `mask` that the stroke touches, as the stroke leaves it."""
+        around = QPolygonF(self.points).boundingRect().toAlignedRect()
+        box = Box(around.left(), around.top(), around.right() + 1, around.bottom() + 1).grown(int(self.width / 2) + 2)
+        box = box.clipped(bounds(mask))
+        if not box.area:
+            return box, mask[box.slices]
+        image = QImage(*box.size, QImage.Format.Format_Alpha8)
+        image.fill(0)
+        with QPainter(image) as painter:
+            painter.translate(-box.left, -box.top)
+            self.paint(painter, QColor("black"))
+        covered = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)[:, : image.width()] > 0
+        return box, mask[box.slices] & ~covered if self.tool is Tool.ERASER else mask[box.slices] | covered
+
+
+def grown(mask: ndarray, pixels: int = 2) -> tuple[Box, ndarray]:
+    """The part of `mask` that growing it changes, grown."""
+    box = extent(mask).grown(pixels).clipped(bounds(mask))
+    part = mask[box.slices].copy()
+    for _ in range(pixels):
+        last = part.copy()
+        part[1:] |= last[:-1]
+        part[:-1] |= last[1:]
+        part[:, 1:] |= last[:, :-1]
+        part[:, :-1] |= last[:, 1:]
+    return box, part

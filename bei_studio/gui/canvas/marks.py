@@ -1,0 +1,64 @@
+"""What is drawn over a picture: labels, the split's handle, a colour bar, the brush's outline."""
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from bei_studio.gui.canvas.images import to_image
+from bei_studio.gui.canvas.overlays import Kind, colours
+
+SHADE = QColor(0, 0, 0, 170)
+WHITE = QColor("white")
+
+
+def paint_plate(painter: QPainter, area: QRectF) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(SHADE)
+    painter.drawRoundedRect(area, 5, 5)
+    painter.setPen(WHITE)
+
+
+def paint_label(painter: QPainter, corner: QPointF, text: str, leftward: bool = False) -> None:
+    width, height = painter.fontMetrics().horizontalAdvance(text) + 16, painter.fontMetrics().height() + 8
+    area = QRectF(corner.x() - width * leftward, corner.y(), width, height)
+    paint_plate(painter, area)
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def paint_split(painter: QPainter, area: QRectF, share: float) -> None:
+    x = area.width() * share
+    for pen in (QPen(QColor(0, 0, 0, 90), 4), QPen(WHITE, 2)):
+        painter.setPen(pen)
+        painter.drawLine(QLineF(x, 0, x, area.height()))
+    middle = QPointF(x, area.center().y())
+    painter.setBrush(SHADE)
+    painter.drawEllipse(middle, 14, 14)
+    for side in (-1, 1):
+        painter.drawPolyline([middle + QPointF(side * dx, dy) for dx, dy in ((4, -4), (8, 0), (4, 4))])
+    paint_label(painter, QPointF(x - 10, 12), "Before", leftward=True)
+    paint_label(painter, QPointF(x + 10, 12), "After")
+
+
+def paint_colour_bar(painter: QPainter, area: QRectF, kind: Kind) -> None:
+    line = painter.fontMetrics().height()
+    plate = QRectF(area.right() - 232, area.bottom() - 2 * line - 44, 220, 2 * line + 32)
+    inner = plate.adjusted(10, 6, -10, -6)
+    paint_plate(painter, plate)
+    painter.drawText(inner, Qt.AlignmentFlag.AlignTop, kind.title)
+    painter.drawImage(QRectF(inner.left(), inner.top() + line + 4, inner.width(), 12), to_image(colours(kind)[None]))
+    for text, side in zip(kind.ends, (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight), strict=True):
+        painter.drawText(inner, Qt.AlignmentFlag.AlignBottom | side, text)
+
+
+def paint_ring(painter: QPainter, centre: QPointF, radius: float) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(SHADE, 3), QPen(WHITE, 1)):
+        painter.setPen(pen)
+        painter.drawEllipse(centre, radius, radius)
+
+
+def paint_rim(painter: QPainter, area: QRectF, focus: QColor | None) -> None:
+    """Keeps a picture of the window's own colour from running into the controls, and shows the keyboard's focus."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # it would cost every frame a millisecond or two
+    painter.setPen(QPen(focus, 3) if focus else QPen(QColor(128, 128, 128, 110)))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))

@@ -1,0 +1,1 @@
+"""Several priors side by side."""

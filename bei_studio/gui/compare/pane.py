@@ -1,0 +1,59 @@
+"""One pane of a comparison: a method, and what it makes of the spot."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from bei_studio.compare.sheets import figures
+from bei_studio.gui.canvas.viewport import Viewport
+from bei_studio.gui.canvas.widget import Canvas
+from bei_studio.gui.compare.work import Scored
+from bei_studio.gui.controls import button, column, label, prior_box, row
+from bei_studio.priors import BASELINES, PRIORS, prior_named
+from bei_studio.scene.scene import Scene
+
+WORKING, STOPPED = "Working…", "Stopped."
+
+
+class Pane(QWidget):
+    adopted = Signal(str)
+
+    def __init__(self, viewport: Viewport, prior: str) -> None:
+        super().__init__()
+        self.choice = prior_box(PRIORS | BASELINES)
+        self.choice.setCurrentIndex(self.choice.findData(prior))
+        self.choice.setMinimumWidth(100)
+        self.adopt = button(
+            "Use This", "Work with this method, and leave the comparison", lambda: self.adopted.emit(self.prior)
+        )
+        self.canvas = Canvas(viewport)
+        self.note = label()
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.scene: Scene | None = None
+        self.scored: Scored | None = None
+        self.progress = 0  # counts the scene's improvements
+        layout = column(row(self.choice, None, self.adopt), self.canvas, self.note)
+        layout.setStretchFactor(self.canvas, 1)
+        layout.setSpacing(3)
+        self.setLayout(layout)
+
+    @property
+    def prior(self) -> str:
+        return self.choice.currentData()
+
+    def clear(self) -> None:
+        self.scene = self.scored = None
+        self.note.setText(WORKING)
+        self.adopt.setEnabled(self.prior in PRIORS)
+
+    def show_state(self, is_working: bool) -> None:
+        if self.note.text() in (WORKING, STOPPED):
+            self.note.setText(WORKING if is_working else STOPPED)
+
+    def take_scene(self, scene: Scene, is_finished: bool) -> None:
+        self.scene = scene
+        self.progress += 1
+        self.note.setText(prior_named(self.prior).summary if is_finished else WORKING)
+
+    def take_score(self, scored: Scored) -> None:
+        self.scored = scored
+        self.note.setText(figures(scored.result))

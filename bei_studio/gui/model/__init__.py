@@ -1,0 +1,1 @@
+"""The window's state and its long work. Nothing here knows a widget."""

@@ -1,0 +1,1 @@
+"""What all picture work shares: boxes, masks, pixel conventions, resampling, kernels and progress."""
