@@ -11,8 +11,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bei_studio.compare import Result
 from bei_studio.files import colour, vips
-from bei_studio.files.atomic import replacing
-from bei_studio.files.writing import write
+from bei_studio.files.atomic import MayReplace, always, folded, real, replacing
+from bei_studio.files.picture import Picture
+from bei_studio.files.writing import sheet_of, write_sheets
 from bei_studio.priors import prior_named
 from bei_studio.scene.pixels import channels, converted
 from bei_studio.scores import error_map
@@ -62,9 +63,12 @@ def as_text(name: str) -> str:
     return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
 
 
-def write_csv(path: Path, picture_name: str, results: Sequence[Result]) -> None:
+def write_csv(path: Path, picture_name: str, results: Sequence[Result], may_replace: MayReplace) -> None:
     try:
-        with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+        with (
+            replacing(path, may_replace) as scratch,
+            scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file,
+        ):
             table = csv.writer(file)
             table.writerow(["picture", "prior", "width", "height", "seconds", "psnr", "mssim", "esmse"])
             for result in results:
@@ -75,8 +79,21 @@ def write_csv(path: Path, picture_name: str, results: Sequence[Result]) -> None:
         raise OSError(f"Cannot write {path}: {vips.reason(error)}.") from error
 
 
+def check_apart(sheet: Path, table: Path) -> None:
+    if folded(real(sheet)) == folded(real(table)):
+        raise ValueError(f"The sheet and the CSV cannot both be {sheet}.")
+
+
 def export_comparison(
-    sheet: Path, table: Path, picture_name: str, results: Sequence[Result], truth: ndarray | None, profile: bytes | None
+    sheet: Path,
+    table: Path,
+    picture_name: str,
+    results: Sequence[Result],
+    truth: ndarray | None,
+    profile: bytes | None,
+    may_replace: MayReplace = always,
 ) -> None:
-    write(sheet, draw_sheet(results, truth, profile))
-    write_csv(table, picture_name, results)
+    check_apart(sheet, table)
+    drawn = sheet_of(Picture(draw_sheet(results, truth, profile)))
+    write_sheets(sheet, [drawn], quality=None, strip=False, may_replace=may_replace)
+    write_csv(table, picture_name, results, may_replace)

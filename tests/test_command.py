@@ -8,11 +8,20 @@ import pytest
 from drawn import psnr, shapes
 
 import bei_studio as bei
+from bei_studio import batch
 from bei_studio.batch import State, run_batch
 from bei_studio.cli import main
+from bei_studio.files import atomic
+from bei_studio.files.formats import Dump
 from bei_studio.jobs import Job
 from bei_studio.planning import plan
 from bei_studio.scene.bayer import mosaic_of
+
+
+@pytest.fixture(autouse=True)
+def own_ledger(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setattr("bei_studio.files.ledger.user_state_path", lambda *_, **__: folder)
 
 
 @pytest.fixture
@@ -79,6 +88,10 @@ def test_the_command_needs_no_display_and_no_qt(photo_file):
         ("upscale photo.png -o out.png --scale 2 --nu 2", 2, "no setting nu"),
         ("upscale photo.png photo.png -o out.png --scale 2", 2, "need a folder"),
         ("upscale . -o . --scale 2", 2, "is the input folder"),
+        ("upscale photo.png -o new/../photo.png --scale 2 --overwrite", 1, "one of the inputs"),
+        ("upscale photo.png -o new/.. --scale 0.5", 1, "one of the inputs"),
+        ("compare photo.png -o new/../photo.png --overwrite", 1, "one of the inputs"),
+        ("compare photo.png -o s.png --csv ./S.png --overwrite", 1, "cannot both be"),
         ("upscal photo.png", 2, "invalid choice"),
         ("inpaint photo.png -o out.png --mask none.png", 1, "none.png"),
         ("demosaic photo.png -o out.png", 1, "full-colour"),
@@ -201,3 +214,117 @@ def test_a_cluster_finishes_although_a_worker_is_lost(tmp_path):
         ends += updates
     assert [update.state for update in ends] == [State.DONE] * 12 and len(files_in(tmp_path / "out")) == 12
     assert (bei.read(tmp_path / "out/11.png").pixels == bei.upscale(shapes(150, 150, 11), 4)).all()
+
+
+def flat(path, value):
+    path.parent.mkdir(exist_ok=True)
+    bei.write(path, np.full((8, 8), value, np.uint8))
+
+
+def test_stale_results_are_made_again(run, tmp_path):
+    source = tmp_path / "in/a.png"
+    for value, scale, summary in ((10, 2, "1 done"), (10, 2, "1 already"), (99, 2, "1 done"), (99, 3, "1 done")):
+        flat(source, value)
+        os.utime(source, (1, 1))
+        code, message = run(f"upscale in -o out --scale {scale}")
+        assert code == 0 and summary in message
+        assert np.array_equal(bei.read("out/a.png").pixels, np.full((8 * scale, 8 * scale), value))
+
+
+def test_a_new_namesake_gets_its_own_result(run, tmp_path):
+    flat(tmp_path / "in/a.tif", 10)
+    run("upscale in -o out --scale 2 --format png")
+    flat(tmp_path / "in/a.png", 99)
+    assert run("upscale in -o out --scale 2 --format png")[0] == 0
+    assert [bei.read(name).pixels.max() for name in ("out/a-tif.png", "out/a.png")] == [10, 99]
+
+
+def test_files_that_are_not_ours_to_replace_are_kept_and_named(run, tmp_path):
+    for name in ("in/edited.png", "in/foreign.png", "out/foreign.png", "other/shared.png"):
+        flat(tmp_path / name, 10)
+    run("upscale other -o out --scale 2")
+    run("upscale in -o out --scale 2")
+    flat(tmp_path / "out/edited.png", 77)
+    flat(tmp_path / "in/shared.png", 99)
+    before = {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    code, message = run("upscale in -o out --scale 3")
+    assert code == 1 and before == {path: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert all(words in message for words in ("edited.png was changed", "foreign.png is not known", "the result of"))
+
+
+def test_a_jobs_identity_has_the_masks_content(tmp_path):
+    identities = []
+    for name, value in (("a.png", 0), ("b.png", 0), ("a.png", 9)):
+        flat(tmp_path / name, value)
+        identities.append(Job(bei.Recipe(), "inpaint", tmp_path / name).identity())
+    assert identities[0] == identities[1] != identities[2]
+
+
+def test_linked_folders_are_followed_and_the_skipped_are_named(run, folder, tmp_path):
+    flat(tmp_path / "elsewhere/b.png", 10)
+    (folder / "linked").symlink_to(tmp_path / "elsewhere")
+    (folder / "sub/back").symlink_to(folder)
+    code, message = run("upscale in -o out --scale 1")
+    assert code == 0 and "5 done" in message and "notes.txt" in message and (tmp_path / "out/linked/b.png").exists()
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_a_file_saved_during_the_run_is_kept(is_stale, tmp_path):
+    class Interrupted(Job):
+        def run(self, source, target, report, may_replace):
+            return super().run(source, target, lambda _: target.write_text("the user's"), may_replace)
+
+    flat(tmp_path / "in/a.png", 10)
+    items = plan([tmp_path / "in"], tmp_path / "out")
+    if is_stale:
+        list(run_batch(Job(bei.Recipe(scale=3)), items))
+    *_, end = run_batch(Interrupted(bei.Recipe(scale=2)), items)
+    assert end.state is State.FAILED and "in the meantime" in end.messages[0]
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["the user's"]
+
+
+def test_only_the_scratch_files_of_ended_runs_are_removed(tmp_path):
+    target = tmp_path / "a.png"
+    script = "import os, sys, pathlib; from bei_studio.files.atomic import replacing\n"
+    subprocess.run([sys.executable, "-c", script + "with replacing(pathlib.Path(sys.argv[1])): os._exit(0)", target])
+    with atomic.replacing(target) as live:
+        assert len(list(tmp_path.iterdir())) == 2
+        atomic.remove_leftovers([target])
+        assert list(tmp_path.iterdir()) == [live]
+
+
+def test_a_folder_of_dumps_is_demosaicked(tmp_path, photo):
+    mosaic = mosaic_of(photo, "GBRG")
+    for name in ("a.raw", "b.bin"):
+        mosaic.tofile(tmp_path / name)
+    job = Job(bei.Recipe(), dump=Dump((84, 60), 8, "GBRG"))
+    list(run_batch(job, plan([tmp_path], tmp_path / "out", dumps=True)))
+    for name in ("a.tif", "b.png"):
+        assert (bei.read(tmp_path / "out" / name).pixels == bei.demosaic(mosaic, "GBRG")).all()
+
+
+@pytest.mark.parametrize(("value", "words"), [(0, "marks nothing"), (255, "88% of the picture")])
+def test_a_mask_that_is_probably_a_mistake_is_mentioned(value, words, run, tmp_path):
+    flat(tmp_path / "a.png", 10)
+    bei.write("mask.png", np.where(np.eye(8), 0, value).astype(np.uint8))
+    code, message = run("inpaint a.png -o b.png --mask mask.png --prior tv")
+    assert code == 0 and words in message
+
+
+@pytest.mark.parametrize(("loses_scheduler", "cause"), [(False, "has no workers"), (True, "was lost")])
+def test_a_cluster_that_cannot_go_on_ends_in_a_sentence(loses_scheduler, cause, run, photo_file, monkeypatch):
+    script = (
+        "import time, distributed\n"
+        "cluster = distributed.LocalCluster(n_workers=0, host='127.0.0.1', dashboard_address=None)\n"
+        "print(cluster.scheduler_address, flush=True)\n"
+        "while not cluster.scheduler.tasks: time.sleep(0.02)\n"
+    )
+    monkeypatch.setattr(batch, "PATIENCE", 60 if loses_scheduler else 0.5)
+    monkeypatch.setattr(batch, "ANSWER_TIME", 3)
+    script += "import os; os._exit(0)" if loses_scheduler else "time.sleep(60)"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as scheduler:
+        try:
+            code, message = run(f"upscale photo.png -o out --scale 2 --scheduler {scheduler.stdout.readline()}")
+        finally:
+            scheduler.kill()
+    assert code == 1 and cause in message

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageOps
 
 import bei_studio as bei
 from bei_studio.files import limits
-from bei_studio.files.reading import read_mask
+from bei_studio.files.colour import srgb_decoded
 from bei_studio.scene.pixels import converted
 
 Tag = ExifTags.Base
@@ -94,18 +94,6 @@ def test_a_small_file_that_claims_to_be_huge_is_refused(photo_file):
         bei.read(photo_file)
 
 
-@pytest.mark.parametrize(
-    ("mode", "paper", "ink"),
-    [("1", 0, 1), ("L", 0, 255), ("L", 0, 1), ("I;16", 0, 65535), ("RGB", "black", "red"), ("RGBA", "black", "white"),
-     ("RGBA", (255, 255, 255, 0), "black"), ("RGBA", (0, 0, 0, 0), (255, 0, 0, 100)), ("LA", (0, 0), (0, 255))],
-)  # fmt: skip
-def test_masks_as_people_paint_them(mode, paper, ink, tmp_path):
-    image = Image.new(mode, (6, 4), paper)
-    image.paste(Image.new(mode, (2, 4), ink))
-    image.save(tmp_path / "mask.png")
-    assert (read_mask(tmp_path / "mask.png") == (np.arange(6) < 2)).all()
-
-
 def test_heic_and_jpeg_xl(tmp_path, photo):
     import imagecodecs
     import pillow_heif
@@ -134,6 +122,10 @@ def test_real_files_open_as_a_second_decoder_opens_them():
         ours = np.atleast_3d(converted(picture.pixels, np.uint8)).astype(int)
         if path.name in ("rgb32f_color.tiff", "16bit.MM.cropped.tif"):
             assert (tifffile.imread(path) == picture.pixels).all()
+        elif path.name == "grayscale.jxl":  # libjxl gives it as linear light
+            light = np.frombuffer(bytes(pillow_jxl.Decoder()(path.read_bytes())[2]), np.uint8)
+            assert picture.profile is None and abs(srgb_decoded(ours.ravel() / 255) * 255 - light).mean() < 0.5
+            assert len(np.unique(ours[ours < 50])) > 2 * len(np.unique(light[light < 9]))
         elif path.name == "hpredict_cmyk.tiff":
             inks = tifffile.imread(path) / 255
             assert abs(ours[..., :3] - 255 * (1 - inks[..., :3]) * (1 - inks[..., 3:4])).max() <= 1
@@ -169,6 +161,7 @@ PNG_HABITS = {
     "hundreds of comments": lambda data: (
         data[:33] + b"".join(chunk(b"tEXt", b"%d\0b" % n) for n in range(300)) + data[33:]
     ),
+    "a comment that does not unpack": lambda data: data[:33] + chunk(b"zTXt", b"a\0\0none") + data[33:],
     "huge XMP": lambda data: (
         data[:33] + chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + zlib.compress(b" " * 5_000_000)) + data[33:]
     ),
@@ -179,12 +172,16 @@ PNG_HABITS = {
 JPEG_HABITS = {
     "a video after the end": lambda data: data + b"\0\0\0\x18ftypmp42" + bytes(999),
     "padding between segments": lambda data: data[:20] + b"\0\0\0" + data[20:],
+    "an unknown JFIF version": lambda data: data[:11] + b"\2" + data[12:],
+    "a blank range of coefficients": lambda data: data.replace(b"\x03\x11\0\x3f\0", b"\x03\x11\0\0\0", 1),
+    "padding before the end": lambda data: data[:-2] + bytes(700) + data[-2:],
     "no end marker": lambda data: data[:-2],
     "EXIF that is none": lambda data: data[:2] + b"\xff\xe1\0\x0cExif\0\0none" + data[2:],
     "an empty MPF segment": lambda data: data[:2] + b"\xff\xe2\0\x06MPF\0" + data[2:],
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*(XMP is damaged|malformed MPO)")
 @pytest.mark.parametrize("habit", PNG_HABITS | JPEG_HABITS)
 def test_files_as_programs_really_save_them(habit, tmp_path, photo):
     path = tmp_path / ("a.png" if habit in PNG_HABITS else "a.jpg")

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from drawn import SUFFIXES, random_picture, shapes
@@ -100,3 +102,33 @@ def test_unwritable_targets(tmp_path, photo):
     for name, cause in (("none/a.png", "does not exist"), ("folder.png", "is a folder"), ("a.xyz", "must end in")):
         with pytest.raises((OSError, ValueError), match=cause):
             bei.write(tmp_path / name, photo)
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="open files cannot be listed here")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_no_open_file_is_deleted_or_renamed_as_windows_forbids(suffix, tmp_path, photo, monkeypatch):
+    offences = []
+
+    def watching(act):
+        def watched(path, *arguments, **options):
+            offences.extend(link for link in Path("/proc/self/fd").iterdir() if link.resolve() == path)
+            return act(path, *arguments, **options)
+
+        return watched
+
+    for name in ("unlink", "replace"):
+        monkeypatch.setattr(Path, name, watching(getattr(Path, name)))
+    monkeypatch.setattr(writing, "IN_MEMORY_BYTES", 0)
+    bei.write(tmp_path / f"a{suffix}", photo)
+    assert not offences and len(list(tmp_path.iterdir())) == 1
+    assert abs(bei.read(tmp_path / f"a{suffix}").pixels.astype(int) - photo).mean() < 3
+
+
+def test_clearing_up_never_fails_a_save(tmp_path, photo, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "The file is in use")
+
+    monkeypatch.setattr(Path, "unlink", refuse)
+    monkeypatch.setattr(writing, "IN_MEMORY_BYTES", 0)
+    bei.write(tmp_path / "a.png", photo)
+    assert (bei.read(tmp_path / "a.png").pixels == photo).all()

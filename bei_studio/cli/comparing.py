@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from bei_studio.batch import identity
 from bei_studio.compare import Trial, referenced, results, self_trial
+from bei_studio.files.atomic import always, identity, never
 from bei_studio.files.developing import developed
 from bei_studio.files.picture import Picture
 from bei_studio.files.reading import decode, read, read_mask
@@ -15,7 +15,7 @@ from bei_studio.scene.boxes import Box
 from bei_studio.scene.camera import output_size
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.pixels import extent
-from bei_studio.sheets import export_comparison, figures
+from bei_studio.sheets import check_apart, export_comparison, figures
 
 PANE_SIDE = 2048  # output pixels; of a larger result, a sheet shows the middle
 
@@ -31,7 +31,7 @@ def trial_from(args: Namespace, picture: Picture, task: str) -> Trial:
     elif task == "inpaint" and not args.mask:
         args.refuse("comparing repairs needs --mask, or --score")
     else:
-        observation = Observation(picture.pixels, read_mask(args.mask) if args.mask else None)
+        observation = Observation(picture.pixels, read_mask(args.mask, picture) if args.mask else None)
     if args.reference:
         return referenced(observation, read(args.reference).pixels)
     return Trial(observation, output_size(observation.box.size, scale))
@@ -51,8 +51,9 @@ def compare(args: Namespace) -> int:
     source = args.inputs[0]
     sheet = Path(args.output)
     table = args.csv or sheet.with_suffix(".csv")
+    check_apart(sheet, table)
     for target in (sheet, table):
-        if target.exists() and identity(target) in map(identity, filter(None, (source, args.reference, args.mask))):
+        if identity(target) and identity(target) in map(identity, filter(None, (source, args.reference, args.mask))):
             raise ValueError(f"Cannot write {target}: it is one of the inputs.")
         if target.exists() and not args.overwrite:
             raise FileExistsError(f"{target} exists already; pass --overwrite to replace it.")
@@ -71,5 +72,7 @@ def compare(args: Namespace) -> int:
             picture.sensor.develop(result.pixels)
         print(f"{result.prior:21}{figures(result)}", file=sys.stderr)
         found.append(result)
-    export_comparison(sheet, table, source.name, found, trial.truth, picture.profile)
+    export_comparison(
+        sheet, table, source.name, found, trial.truth, picture.profile, always if args.overwrite else never
+    )
     return 0

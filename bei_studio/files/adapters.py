@@ -1,4 +1,4 @@
-"""From an image of libvips or Pillow to an upright `Picture`."""
+"""What the formats' readers share: from an image of libvips or Pillow, or bare samples, to an upright `Picture`."""
 
 import os
 from dataclasses import replace
@@ -6,27 +6,27 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 from PIL import ImageOps
 
 from bei_studio.files import colour, vips
 from bei_studio.files.limits import check_input
 from bei_studio.files.picture import Picture, Resolution
+from bei_studio.scene.pixels import white
 
 Frames = list[Picture]
 
 
-def load(path: Path, loader: str, **options: object) -> vips.Image:
+def load(path: Path, loader: str, fail_on: str = "error", **options: object) -> vips.Image:
     """The header alone is read here. A Source keeps brackets in a name from being taken for options."""
     source = vips.Source.new_from_file(os.fsencode(path))
-    image = getattr(vips.Image, f"{loader}load_source")(source, fail_on="error", access="sequential", **options)
-    check_input(
-        image.width, image.height, 1 if loader in ("heif", "tiff") else int(str(vips.field(image, "n-pages") or 1))
-    )
+    image = getattr(vips.Image, f"{loader}load_source")(source, fail_on=fail_on, access="sequential", **options)
+    check_input(image.width, image.height, 1 if loader == "heif" else int(str(vips.field(image, "n-pages") or 1)))
     return image
 
 
 def stated(resolution: Any) -> Resolution | None:
-    across, down = map(float, resolution or (0, 0))
+    across, down = map(float, (0, 0) if resolution is None else resolution)
     return (round(across, 2), round(down, 2)) if min(across, down) > 1 else None
 
 
@@ -49,10 +49,34 @@ def from_vips(image: vips.Image, lossless: bool) -> Picture:
         notes = ("Lab was converted to sRGB.",)
     if image.bands > 4:
         image, notes = image[:4], ("Only the first four channels were read.",)
-    if image.format not in vips.BAND_FORMATS.values():  # signed, or 32-bit integers
-        image = image / {"char": 127, "short": 32767, "int": 2**31 - 1, "uint": 2**32 - 1}[image.format]
     pixels = vips.to_array(image if orientation == 1 else image.copy_memory().autorot())
     return Picture(pixels, profile, resolution if has_unit else None, metadata, lossless, notes=notes)
+
+
+def animation(path: Path, loader: str, lossless: bool, fail_on: str = "error") -> Frames:
+    image = load(path, loader, fail_on)
+    if (vips.field(image, "n-pages") or 1) == 1:
+        return [from_vips(image, lossless)]
+    strip = from_vips(load(path, loader, fail_on, n=-1), lossless)
+    frames = zip(np.split(strip.pixels, image.get("n-pages")), image.get("delay"), strict=True)
+    return [replace(strip, pixels=pixels, duration=delay, loops=image.get("loop")) for pixels, delay in frames]
+
+
+def widened(samples: ndarray, most: int) -> ndarray:
+    """Samples whose white is `most`, with white at the top of 8 or 16 bits."""
+    dtype = np.uint16 if most > 255 else np.uint8
+    if most == white(dtype):
+        return np.require(samples, dtype, "W")
+    return np.rint(np.arange(65536).clip(0, most) * (white(dtype) / most)).astype(dtype)[samples]
+
+
+def unpremultiplied(pixels: ndarray) -> ndarray:
+    """Divide the colours by their opacity, in place."""
+    peak, colours, alpha = white(pixels.dtype), pixels[..., :-1], pixels[..., -1:]
+    partly = ((alpha > 0) & (alpha < peak))[..., 0]
+    straight = colours[partly] * (peak / alpha[partly])
+    colours[partly] = straight if peak == 1 else np.rint(straight).clip(0, peak)
+    return pixels
 
 
 def from_cmyk(image: vips.Image, profile: bytes | None) -> vips.Image:

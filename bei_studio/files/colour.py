@@ -10,11 +10,16 @@ from bei_studio.files import vips
 
 # White, red, green and blue as x, y pairs, by their code in ITU-T H.273.
 SRGB = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
+ADOBE_RGB = (0.3127, 0.329, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06)
 PRIMARIES = {
+    5: (0.3127, 0.329, 0.64, 0.33, 0.29, 0.6, 0.15, 0.06),
+    6: (0.3127, 0.329, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07),
     9: (0.3127, 0.329, 0.708, 0.292, 0.17, 0.797, 0.131, 0.046),
+    11: (0.314, 0.351, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
     12: (0.3127, 0.329, 0.68, 0.32, 0.265, 0.69, 0.15, 0.06),
 }
 LINEAR, PQ, HLG = 8, 16, 18  # transfer codes
+GAMMAS = {4: 2.2, 5: 2.8, LINEAR: 1}  # by transfer code; viewers show the other SDR codes as sRGB
 D50 = np.array([0.9642, 1, 0.8249])
 BRADFORD = np.array([[0.8951, 0.2664, -0.1614], [-0.7502, 1.7135, 0.0367], [0.0389, -0.0685, 1.0296]])
 CODES = np.linspace(0, 1, 1024)
@@ -78,23 +83,38 @@ def png_profile(gamma: float | None, chromaticities: Sequence[float] | None, is_
 
 
 def nclx_profile(primaries: int, transfer: int) -> bytes | None:
-    """What an AVIF or HEIC file's colour codes say, unless that is just sRGB.
+    """What the colour codes of an AVIF, HEIC or PNG file say, unless that is just sRGB.
 
     For HDR the profile carries the codes themselves, and a curve that lets other viewers show it well.
     """
-    if primaries not in PRIMARIES and transfer not in (LINEAR, PQ, HLG):
+    if primaries not in PRIMARIES and transfer not in (*GAMMAS, PQ, HLG):
         return None
-    curve = CODES if transfer == LINEAR else srgb_decoded(CODES)
+    curve = CODES ** GAMMAS[transfer] if transfer in GAMMAS else srgb_decoded(CODES)
     if transfer in (PQ, HLG):  # ITU-R BT.2100; paper white is 203 nits
         root = CODES ** (1 / 78.84375)
         pq = 10000 / 203 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** (1 / 0.1593017578)
         hlg = np.where(CODES < 0.5, CODES**2 / 3, (np.exp((CODES - 0.55991073) / 0.17883277) + 0.28466892) / 12)
         light = pq if transfer == PQ else 1000 / 203 * hlg**1.2
         curve = np.where(light < 0.5, light, 1 - 0.25 / np.maximum(light, 0.5))
-    codes = bytes([primaries if primaries in PRIMARIES else 1, transfer if transfer in (LINEAR, PQ, HLG) else 13, 0, 1])
+    codes = bytes(
+        [primaries if primaries in PRIMARIES else 1, transfer if transfer in (*GAMMAS, PQ, HLG) else 13, 0, 1]
+    )
     return matrix_profile(
         f"H.273 primaries {primaries}, transfer {transfer}", PRIMARIES.get(primaries, SRGB), curve, codes
     )
+
+
+def adobe_rgb_profile() -> bytes:
+    return matrix_profile("Compatible with Adobe RGB (1998)", ADOBE_RGB, CODES ** (563 / 256))
+
+
+def codes_in(profile: bytes) -> bytes:
+    """The four H.273 codes of a profile that has them."""
+    table = profile[132 : 132 + 12 * int.from_bytes(profile[128:132])]
+    places = [
+        int.from_bytes(table[at + 4 : at + 8]) for at in range(0, len(table), 12) if table[at : at + 4] == b"cicp"
+    ]
+    return profile[places[0] + 8 : places[0] + 12] if places else b""
 
 
 def describes(profile: bytes | None, channels: int) -> bool:

@@ -1,88 +1,87 @@
-"""From finished frames to a PNG, JPEG, WebP or AVIF file."""
+"""What the formats' writers share: handing finished frames to libvips or Pillow."""
 
-import struct
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
 
-from bei_studio.files import png_chunks, vips
-from bei_studio.files.exif_room import ExifRoom
-from bei_studio.files.formats import AVIF, JPEG, PNG, WEBP, Format
-from bei_studio.files.picture import Resolution
+from bei_studio.files import colour, vips
+from bei_studio.files.formats import Format
+from bei_studio.files.metadata.exif_room import ExifRoom
+from bei_studio.files.picture import Picture
+from bei_studio.files.rasters import Raster
+from bei_studio.scene.pixels import white
 
-QUALITIES = {JPEG: 95, WEBP: 92, AVIF: 85}
 Report = Callable[[float], object]
 
 
 @dataclass(frozen=True)
 class Frame:
-    """Pixels that the format can hold, and what to say of them."""
+    """Pixels at the format's depth, which last until the next frame is asked for, and what to say of them."""
 
-    image: vips.Image
-    profile: bytes | None
-    resolution: Resolution | None
-    metadata: Mapping[str, bytes]
-    duration: int | None
+    raster: Raster
+    like: Picture  # all of it holds for the result, but for its pixels
 
 
-def saver_for(format: Format, quality: int | None, is_deep: bool) -> tuple[str, dict[str, object]]:
-    """A quality of None is lossless."""
-    if format is PNG:
-        return "png", {"compression": 2, "filter": 0x20}  # the "up" filter: nearly the smallest, and far the fastest
-    if format is JPEG:
-        return "jpeg", {"Q": quality}
-    if format is WEBP:
-        return "webp", {
-            "Q": quality or 20,
-            "lossless": not quality,
-            "exact": True,
-            "effort": 2,
-            "smart_subsample": True,
-        }
-    coding = {"compression": "av1", "effort": 1, "subsample_mode": "off", "bitdepth": 12 if is_deep else 8}
-    return "heif", {"Q": quality or 100, "lossless": not quality, **coding}
+@dataclass(frozen=True)
+class Encoding:
+    format: Format
+    quality: int | None  # None is lossless
+    count: int  # of the frames
+    byte_count: int  # of their pixels together
+    report: Report  # takes the share done of the current frame
 
 
-def own_metadata(format: Format, frame: Frame) -> tuple[int, bytes]:
-    """Where in the file, and what, we write ourselves: libvips drops the EXIF tags that it does not know."""
-    if format is PNG:
-        return png_chunks.HEAD, png_chunks.as_chunks(frame.metadata)
-    if format is not JPEG:
-        return 0, b""
-    density = [min(round(dpi), 65535) for dpi in frame.resolution or (1, 1)]
-    segments = {b"\xff\xe0": struct.pack(">5s3B2H2x", b"JFIF", 1, 2, bool(frame.resolution), *density)}
-    segments[b"\xff\xe1"] = frame.metadata.get("exif", b"")
-    return 2, b"".join(marker + (len(data) + 2).to_bytes(2) + data for marker, data in segments.items() if data)
+def prepared(frame: Frame, encoding: Encoding) -> vips.Image:
+    """In channels that the format has, and with its profile and resolution."""
+    image, profile = frame.raster.image(), frame.like.profile
+    if image.bands % 2 == 0 and not encoding.format.has_alpha:
+        image = image.flatten(background=white(frame.raster.dtype))
+    if image.bands < 3 and profile and not encoding.format.has_grey:
+        image, profile = colour.to_srgb(image, profile), None
+    across, down = (dpi / vips.MILLIMETRES_AN_INCH for dpi in frame.like.resolution or (72, 72))
+    image = image.copy(xres=across, yres=down)
+    if profile:
+        image.set_type(vips.BLOB, "icc-profile-data", profile)
+    return image
 
 
-def encode_still(path: Path, format: Format, frame: Frame, quality: int | None, report: Report) -> None:
-    across, down = (dpi / vips.MILLIMETRES_AN_INCH for dpi in frame.resolution or (72, 72))
-    image = frame.image.copy(xres=across, yres=down)
-    place, own = own_metadata(format, frame)
-    in_container = format in (WEBP, AVIF)
-    room = ExifRoom(frame.metadata["exif"]) if in_container and "exif" in frame.metadata else None
-    left_to_vips = {PNG: [], JPEG: ["xmp", "iptc"]}.get(format, ["xmp"])
-    blobs = {vips.BLOB_FIELDS[key]: frame.metadata.get(key) for key in left_to_vips}
-    blobs |= {"icc-profile-data": frame.profile, "exif-data": room.stand_in() if room else None}
-    for name, data in blobs.items():
-        if data:
-            image.set_type(vips.BLOB, name, data)
-    saver, options = saver_for(format, quality, image.format == "ushort")
-    # Unless told not to, libvips makes up an EXIF block. WebP and AVIF need that for their resolution.
-    options["keep"] = "all" if room or (in_container and frame.resolution) else "icc:xmp:iptc"
-    with path.open("wb+", buffering=0) as file, watched(image, report) as image:
+def save_still(
+    path: Path,
+    saver: str,
+    image: vips.Image,
+    encoding: Encoding,
+    options: Mapping[str, object],
+    inserted: tuple[int, bytes] = (0, b""),
+) -> None:
+    """`inserted` is a place in the file, and metadata of our own for it: libvips drops the tags it does not know."""
+    place, own = inserted
+    with path.open("wb+", buffering=0) as file, watched(image, encoding.report) as image:
         file.seek(len(own))
-        getattr(image, f"{saver}save_target")(vips.Target.new_to_descriptor(file.fileno()), **options)
+        save = getattr(image, f"{saver}save_target")
+        save(vips.Target.new_to_descriptor(file.fileno()), **{"keep": "icc:xmp", **options})
         if own:  # the file's head moves up into the room that was left, and ours follows it
             file.seek(len(own))
             head = file.read(place)
             file.seek(0)
             file.write(head + own)
-        if room:
+
+
+def save_in_container(path: Path, saver: str, frame: Frame, encoding: Encoding, options: Mapping[str, object]) -> None:
+    """For WebP and AVIF, where nothing can be inserted afterwards."""
+    image, metadata = prepared(frame, encoding), frame.like.metadata
+    room = ExifRoom(metadata["exif"]) if "exif" in metadata else None
+    for name, data in (("xmp-data", metadata.get("xmp")), ("exif-data", room and room.stand_in())):
+        if data:
+            image.set_type(vips.BLOB, name, data)
+    # Unless told not to, libvips makes up an EXIF block. These formats need that for their resolution.
+    save_still(path, saver, image, encoding, {**options, "keep": "all"} if room or frame.like.resolution else options)
+    if room:
+        with path.open("rb+") as file:
             room.fill(file)
 
 
@@ -108,14 +107,18 @@ def watched(image: vips.Image, report: Report) -> Iterator[vips.Image]:
             raise interruptions[0]
 
 
-def encode_sequence(path: Path, format: Format, frames: list[Frame], quality: int | None, loops: int) -> None:
-    """Animated PNG, WebP or AVIF, or a multi-picture JPEG. libvips writes only one of these, and Pillow all."""
-    first, *rest = (Image.fromarray(vips.to_array(frame.image)) for frame in frames)
-    options: dict[str, Any] = {key: data for key, data in frames[0].metadata.items() if key in ("exif", "xmp")}
-    options["pnginfo"] = png_chunks.as_info(frames[0].metadata)
-    options |= {"icc_profile": frames[0].profile} if frames[0].profile else {}
-    options |= {"dpi": frames[0].resolution} if frames[0].resolution else {}
-    options |= {"duration": [frame.duration or 100 for frame in frames], "loop": loops, "compress_level": 2}
-    options |= {"quality": quality or (20 if format is WEBP else 100), "lossless": not quality, "exact": True}
-    name = "MPO" if format is JPEG else format.name
-    first.save(path, name, save_all=True, append_images=rest, subsampling="4:4:4", **options)
+def save_sequence(
+    path: Path, name: str, first: Frame, rest: Iterator[Frame], encoding: Encoding, **own_options: object
+) -> None:
+    """An animation, or a multi-picture JPEG. libvips writes only one of these, and Pillow all."""
+    images, profiles, durations = [], [], []
+    for frame in chain([first], rest):
+        image = prepared(frame, encoding)
+        images.append(Image.fromarray(vips.to_array(image)))
+        profiles.append(vips.field(image, "icc-profile-data"))
+        durations.append(frame.like.duration or 100)
+    like = first.like
+    stated = {key: like.metadata.get(key) for key in ("exif", "xmp")}
+    options: dict[str, Any] = {**stated, "icc_profile": profiles[0], "dpi": like.resolution}
+    options = {key: value for key, value in options.items() if value} | own_options
+    images[0].save(path, name, save_all=True, append_images=images[1:], duration=durations, loop=like.loops, **options)

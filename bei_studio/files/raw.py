@@ -1,24 +1,21 @@
-"""Camera raws. The mosaic is black-subtracted, white-balanced and gamma-encoded before demosaicing, because
-the priors describe display-referred pictures. The camera's colour matrix comes after."""
+"""A Bayer sensor's samples, and the way from them to sRGB.
+
+The mosaic is black-subtracted, white-balanced and gamma-encoded before demosaicing, because the priors describe
+display-referred pictures. The camera's colour matrix comes after.
+"""
 
 import functools
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
-import rawpy
 from numpy import float32, ndarray
-from PIL.ExifTags import IFD, Base
 
 from bei_studio.files.colour import srgb_decoded, srgb_encoded
-from bei_studio.files.exif import PREFIX, Exif
-from bei_studio.files.limits import check_input
-from bei_studio.files.picture import Picture
-from bei_studio.scene.choices import PATTERNS
-from bei_studio.scene.kernels import kernel
+from bei_studio.scene.kernels import inlined, kernel
 
-SRGB_TO_XYZ = np.array([[0.412453, 0.35758, 0.180423], [0.212671, 0.71516, 0.072169], [0.019334, 0.119193, 0.950227]])
 WHITE = 65535
+CLIPPED = 0.99  # of saturation; noise leaves clipped samples a little short of it
+NO_SHADING = np.empty((0, 0), float32)
 
 
 @functools.cache
@@ -38,78 +35,58 @@ def apply_matrix(pixels: ndarray, matrix: ndarray, light: ndarray, code: ndarray
                 pixels[y, x, c] = code[min(max(int(value + 0.5), 0), WHITE)]
 
 
+@inlined
+def balanced(samples: ndarray, black: ndarray, gains: ndarray, shading: ndarray, y: int, x: int) -> float32:
+    value = (float32(samples[y, x]) - black[y & 1, x & 1]) * gains[y & 1, x & 1]
+    return value * shading[y, x] if len(shading) else value
+
+
+@kernel
+def encode(
+    samples: ndarray, black: ndarray, full: float32, gains: ndarray, shading: ndarray, code: ndarray, out: ndarray
+) -> None:
+    """A sample at `full` only says "at least this", so it is raised to its brightest neighbour of any colour."""
+    height, width = samples.shape
+    for y in range(height):
+        for x in range(width):
+            value = balanced(samples, black, gains, shading, y, x)
+            if samples[y, x] >= full and value < WHITE:
+                for row in range(max(y - 1, 0), min(y + 2, height)):
+                    for column in range(max(x - 1, 0), min(x + 2, width)):
+                        value = max(value, balanced(samples, black, gains, shading, row, column))
+            out[y, x] = code[int(min(max(float(value), 0.0), WHITE) + 0.5)]
+
+
 @dataclass(frozen=True, eq=False)
 class Sensor:
     pattern: str
     matrix: ndarray  # from the camera's linear colours to sRGB's
+    balance: tuple[float, float, float]  # the camera's gains for red, green and blue; the least is 1
+    samples: ndarray  # upright, as the sensor counted them
+    black: ndarray  # the 2×2 counts for no light
+    span: float  # the counts from the lowest black to saturation
+    shading: ndarray  # a gain for each sample that evens out the lens, or NO_SHADING
+
+    @property
+    def light(self) -> ndarray:
+        """The linear mosaic as a new float32 array: black at 0, saturation at 1, shading corrected, nothing clipped."""
+        light = self.samples.astype(float32)
+        for y, x in np.ndindex(2, 2):
+            light[y::2, x::2] -= self.black[y, x]
+        light /= float32(self.span)
+        if self.shading.size:
+            light *= self.shading
+        return light
+
+    def mosaic(self, gains: tuple[float, float, float] = (1, 1, 1)) -> ndarray:
+        """The white-balanced, gamma-encoded uint16 mosaic, with further linear gains for red, green and blue."""
+        colours = np.reshape(["RGB".index(letter) for letter in self.pattern], (2, 2))
+        factors = (np.multiply(self.balance, gains)[colours] * WHITE / self.span).astype(float32)
+        full = float32(self.black.min() + CLIPPED * self.span)
+        mosaic = np.empty_like(self.samples)
+        encode(self.samples, self.black, full, factors, self.shading, curves()[1], mosaic)
+        return mosaic
 
     def develop(self, pixels: ndarray) -> None:
         """Turn demosaicked 16-bit camera colours into sRGB, in place."""
         apply_matrix(pixels, self.matrix, *curves())
-
-
-def upright(array: ndarray, flip: int) -> ndarray:
-    """LibRaw's flip has one bit each for mirroring the columns, mirroring the rows, and then transposing."""
-    array = array[:: -1 if flip & 2 else 1, :: -1 if flip & 1 else 1]
-    return array.T if flip & 4 else array
-
-
-def colour_matrix(raw: rawpy.RawPy) -> ndarray:
-    from_srgb = raw.rgb_xyz_matrix[:3] @ SRGB_TO_XYZ
-    if raw.color_matrix[0, 0] > 0.125:  # LibRaw's own test for a matrix in the file
-        return raw.color_matrix[:, :3].astype(float32)
-    if not from_srgb.any():
-        return np.eye(3, dtype=float32)
-    return np.linalg.inv(from_srgb / from_srgb.sum(1, keepdims=True)).astype(float32)
-
-
-def encoded_mosaic(raw: rawpy.RawPy) -> ndarray:
-    samples, black = raw.raw_image_visible, raw.black_level_per_channel
-    balance = list(raw.camera_whitebalance if min(raw.camera_whitebalance[:3]) > 0 else raw.daylight_whitebalance)
-    balance = [gain or balance[1] or 1 for gain in balance]
-    # Many sensors clip under their stated level, which would leave highlights pink. LibRaw does the same.
-    brightest = int(samples.max()) - min(black)
-    stated = raw.white_level - min(black)
-    span = brightest if 0.75 * stated < brightest < stated else stated
-    mosaic = np.empty(samples.shape, np.uint16)
-    for y, x in np.ndindex(2, 2):
-        index = raw.raw_colors_visible[y, x]
-        light = (np.arange(WHITE + 1) - black[index]) * (balance[index] / min(balance) * WHITE / span)
-        mosaic[y::2, x::2] = curves()[1][np.rint(light.clip(0, WHITE)).astype(int)][samples[y::2, x::2]]
-    return mosaic
-
-
-def raw_exif(path: Path, raw: rawpy.RawPy) -> bytes:
-    """From the raw's own tags or its preview's; failing both, the exposure as LibRaw read it."""
-    with path.open("rb") as file:  # LibRaw's own extraction of the preview crashes on some Canon files
-        preview = file.read(1 << 20).partition(PREFIX)[2]
-    found = Exif.of_file(path).block() or Exif.of(preview).block()
-    shot = getattr(raw, "other", None)
-    if found or shot is None:  # older rawpy has no `other`
-        return found
-    tags = {Base.ExposureTime: shot.shutter_speed, Base.FNumber: shot.aperture, Base.FocalLength: shot.focal_length}
-    tags |= {Base.ISOSpeedRatings: round(shot.iso_speed), Base.DateTimeOriginal: f"{shot.timestamp:%Y:%m:%d %H:%M:%S}"}
-    exif = Exif()
-    exif.inner[IFD.Exif] = {tag: exif.entry(value) for tag, value in tags.items() if value}
-    return exif.block()
-
-
-def read_raw(path: Path) -> Picture:
-    """The upright mosaic and its `sensor`; or, for a sensor that is not Bayer, LibRaw's own rendering."""
-    with path.open("rb") as file, rawpy.imread(file) as raw:
-        check_input(raw.sizes.raw_width, raw.sizes.raw_height)
-        flip, pattern = raw.sizes.flip, ""
-        if (
-            raw.raw_type == rawpy.RawType.Flat
-            and np.asarray(raw.raw_pattern).shape == (2, 2)
-            and raw.sizes.pixel_aspect == 1
-        ):
-            pattern = "".join(chr(raw.color_desc[i]) for i in upright(raw.raw_colors_visible, flip)[:2, :2].ravel())
-        exif = raw_exif(path, raw)
-        picture = Picture(np.empty(0), metadata={"exif": exif} if exif else {})
-        if pattern in PATTERNS and raw.raw_image_visible.dtype == np.uint16:
-            mosaic = np.ascontiguousarray(upright(encoded_mosaic(raw), flip))
-            return replace(picture, pixels=mosaic, sensor=Sensor(pattern, colour_matrix(raw)))
-        light = raw.postprocess(use_camera_wb=True, no_auto_bright=True, output_bps=16, gamma=(1, 1))
-    note = "This sensor has no Bayer filter, so LibRaw developed the picture."
-    return replace(picture, pixels=curves()[1][light[..., 0] if light.shape[2] == 1 else light], notes=(note,))

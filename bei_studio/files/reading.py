@@ -1,38 +1,45 @@
 """Reading a picture, or a mask, from a file of any supported format."""
 
 import os
+import traceback
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from numpy import ndarray
 
-from bei_studio.files import vips
-from bei_studio.files.decoders import DECODERS, EXTRAS
+from bei_studio.files import colour, masks, vips
 from bei_studio.files.developing import developed
-from bei_studio.files.exif import Exif
-from bei_studio.files.formats import Unreadable, identify
+from bei_studio.files.formats import DUMP_SUFFIXES, EXTRAS, Damaged, Dump, Headerless, Unreadable, codec, identify
+from bei_studio.files.formats.dump import is_dump, read_dump
+from bei_studio.files.metadata import turned_upright
+from bei_studio.files.metadata.exif import Exif
 from bei_studio.files.picture import Picture
 from bei_studio.priors import DEFAULT_PRIOR
 
 PathLike = str | os.PathLike[str]
+DECODERS = ("PIL", "imagecodecs", "pillow_heif", "pyvips", "rawpy", "tifffile")
+RESOLUTION_IN_EXIF = ("WebP", "AVIF", "HEIC", "JPEG XL")
 
 
-def decode(path: PathLike) -> Picture:
-    """`read`, except that a Bayer raw stays a mosaic, with its `sensor` set."""
+def decode(path: PathLike, dump: Dump | None = None) -> Picture:
+    """`read`, except that a Bayer raw stays a mosaic, with its `sensor` set.
+
+    `dump` says how to read a file that has no header. Without it, one that seems to be such raises `Headerless`.
+    """
     path, kind = Path(path), None
     try:
         kind = identify(path)
+        if not path.stat().st_size:
+            raise Unreadable("it is empty")
+        if dump and is_dump(path, dump):
+            return read_dump(path, dump)
         if kind is None:
-            raise Unreadable("it is empty" if not path.stat().st_size else "it is not a picture in any format we read")
-        if kind == "raw":
-            from bei_studio.files.raw import read_raw
-
-            return read_raw(path)
-        first, *more = DECODERS[kind](path)
-        if kind in ("WebP", "AVIF", "HEIC", "JPEG XL") and "exif" in first.metadata:
-            # These have no other place for it.
-            first = replace(first, resolution=Exif.of(first.metadata["exif"]).take_resolution())
+            raise (
+                Headerless
+                if path.suffix.lower() in DUMP_SUFFIXES
+                else Unreadable("it is not a picture in any format we read")
+            )
+        first, *more = (with_exif_applied(frame, kind) for frame in codec(kind).read(path))
         return replace(first, more=tuple(more))
     except ImportError as error:
         if kind not in EXTRAS:
@@ -40,15 +47,39 @@ def decode(path: PathLike) -> Picture:
         raise ValueError(
             f"Cannot read {path.name}: {kind} needs the '{EXTRAS[kind]}' extra to be installed."
         ) from error
+    except Headerless:
+        raise Headerless(
+            f"Cannot read {path.name}: it has no header that we know; if it is a dump, state its size and depth."
+        ) from None
     except Unreadable as error:
         raise ValueError(f"Cannot read {path.name}: {error}.") from error
     except MemoryError as error:
         raise OSError(f"Cannot read {path.name}: there is not enough memory.") from error
-    except Exception as error:  # each decoder has its own kinds of error
+    except Exception as error:
         if isinstance(error, OSError) and error.errno:
             raise type(error)(f"Cannot read {path}: {vips.reason(error)}.") from error
+        if not blames_the_file(error):
+            raise
         cause = f"the {kind} file is damaged, truncated or of an unsupported kind ({vips.reason(error)})"
         raise ValueError(f"Cannot read {path.name}: {cause}.") from error
+
+
+def blames_the_file(error: Exception) -> bool:
+    """Decoders raise every kind of error for a bad file, so what counts is who raised it."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    homes = type(error).__module__, frame.f_globals.get("__name__", "")
+    return isinstance(error, Damaged) or any(home.partition(".")[0] in DECODERS for home in homes)
+
+
+def with_exif_applied(frame: Picture, kind: str) -> Picture:
+    """What only the EXIF says of a frame, whose pixels are upright already."""
+    exif, notes = Exif.of(frame.metadata.get("exif", b"")), list(frame.notes)
+    if exif.is_adobe_rgb and not frame.profile and frame.pixels.shape[2:] >= (3,):
+        frame = replace(frame, profile=colour.adobe_rgb_profile())
+    if kind in RESOLUTION_IN_EXIF and (resolution := exif.take_resolution()):
+        frame = replace(frame, resolution=resolution[::-1] if exif.orientation > 4 else resolution)
+    metadata = turned_upright(frame.metadata, exif.orientation, frame.size, notes)
+    return replace(frame, metadata=metadata, notes=tuple(notes))
 
 
 def read(path: PathLike, *, prior: str = DEFAULT_PRIOR) -> Picture:
@@ -61,13 +92,13 @@ def read(path: PathLike, *, prior: str = DEFAULT_PRIOR) -> Picture:
     return developed(decode(path), prior, {})
 
 
-def read_mask(path: PathLike) -> ndarray:
-    """True where a mask file is painted: what is not transparent if any of it is, else what is light or coloured."""
-    pixels = np.atleast_3d(decode(path).pixels)
-    half = 0.5 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max // 2
-    if pixels.shape[2] % 2 == 0:
-        alpha, pixels = pixels[..., -1], pixels[..., :-1]
-        if alpha.min() <= half:  # a translucent brush counts too
-            return alpha > alpha.max() / 4
-    brightest = pixels.max(2)
-    return brightest > (0 if brightest.max() == 1 and pixels.dtype.kind == "u" else half)  # label images count from 1
+def read_mask(path: PathLike, picture: Picture | None = None) -> ndarray:
+    """True where a mask file marks damage. With the `picture` that it is for, a marked copy of that is told too.
+
+    Raises as `read` does, and ValueError if it cannot be told what is marked.
+    """
+    mask = decode(path)
+    try:
+        return masks.marked(mask, picture)
+    except Unreadable as error:
+        raise ValueError(f"Cannot use {Path(path).name}: {error}.") from error

@@ -1,8 +1,6 @@
 """libvips, set up the way we need it."""
 
 import logging
-import os
-from pathlib import Path
 
 import numpy as np
 import pyvips
@@ -15,8 +13,17 @@ from pyvips import Target as Target
 pyvips.cache_set_max(0)  # or a file that has changed comes back stale
 logging.getLogger("pyvips").addHandler(logging.NullHandler())  # it warns of every unusual tag
 
-BLOB, TEXT, INTEGER = pyvips.GValue.blob_type, pyvips.GValue.refstr_type, pyvips.GValue.gint_type
-BAND_FORMATS = {"uint8": "uchar", "uint16": "ushort", "float32": "float", "float64": "double"}
+BLOB, INTEGER = pyvips.GValue.blob_type, pyvips.GValue.gint_type
+BAND_FORMATS = {
+    "uint8": "uchar",
+    "uint16": "ushort",
+    "uint32": "uint",
+    "int8": "char",
+    "int16": "short",
+    "int32": "int",
+    "float32": "float",
+    "float64": "double",
+}
 BLOB_FIELDS = {"exif": "exif-data", "xmp": "xmp-data", "iptc": "iptc-data"}
 MILLIMETRES_AN_INCH = 25.4
 
@@ -32,18 +39,6 @@ def from_array(pixels: ndarray) -> Image:
     memory = np.ascontiguousarray(pixels).data
     image = Image.new_from_memory(memory, width, height, channels, BAND_FORMATS[pixels.dtype.name])
     return image.copy(interpretation=interpretation(pixels.dtype, channels))
-
-
-def from_raw_file(path: Path, size: tuple[int, int], channels: int, dtype: np.dtype) -> Image:
-    """libvips maps a raw file whole and keeps what it has read, but lets go of each band of a join once past it."""
-    (width, height), row_bytes = size, size[0] * channels * dtype.itemsize
-    rows = max((32 << 20) // row_bytes, height // 100, 1)
-    form = {"format": BAND_FORMATS[dtype.name], "interpretation": interpretation(dtype, channels)}
-    bands = [
-        Image.rawload(os.fsencode(path), width, min(rows, height - top), channels, offset=top * row_bytes, **form)
-        for top in range(0, height, rows)
-    ]
-    return Image.arrayjoin(bands, across=1).crop(0, 0, width, height)
 
 
 def dtype_of(image: Image) -> str:
@@ -66,4 +61,8 @@ def reason(error: Exception) -> str:
     if not isinstance(error, Error):
         return (str(error) or type(error).__name__).splitlines()[0].rstrip(". ")
     lines = (error.detail or error.message).strip().splitlines()
-    return next((line for line in lines if line.startswith("system error")), lines[-1]).split(": ", 1)[-1].lower()
+    return (
+        next((line for line in lines if line.startswith(("system error", "VipsJpeg"))), lines[-1])
+        .split(": ", 1)[-1]
+        .lower()
+    )

@@ -1,39 +1,44 @@
 """Writing pictures of any size: whole or not at all, with what their format can hold."""
 
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+import warnings
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy import ndarray
 
-from bei_studio.files import colour, encoders, vips
-from bei_studio.files.atomic import replacing, scratch
-from bei_studio.files.exif import Exif
-from bei_studio.files.formats import JPEG, TIFF, Format, format_for
+from bei_studio.files import colour, depths, metadata, vips
+from bei_studio.files.atomic import MayReplace, always, replacing
+from bei_studio.files.encoders import Encoding, Frame, Report
+from bei_studio.files.formats import JPEG, TIFF, Format, codec, format_for
 from bei_studio.files.limits import check_output
-from bei_studio.files.metadata import refreshed
+from bei_studio.files.metadata.placement import Placement
 from bei_studio.files.picture import Picture, Resolution
+from bei_studio.files.rasters import Held, spooled
 from bei_studio.files.reading import PathLike
 from bei_studio.scene.boxes import Box, Size
-from bei_studio.scene.observation import Observation
-from bei_studio.scene.pixels import channels, converted, white
+from bei_studio.scene.pixels import bounds, channels
 
 IN_MEMORY_BYTES = 192 << 20  # a larger frame waits for its encoder on disk
-CLASSIC_TIFF_BYTES = 4_000_000_000
 DRAWING_SHARE = 0.75  # of the progress; the rest is encoding
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """One frame to write: its size, its pixels in pieces, and the picture that it has all else from."""
+    """One frame to write: its size, its pixels in pieces, and the picture that it has all else from.
+
+    placement: a 2×3 affine matrix from (x, y) in `like` to (x, y) here, where pixel i spans i to i + 1. The metadata
+        follows it. None is a plain resize.
+    """
 
     like: Picture
     size: Size
     resolution: Resolution | None
     pieces: Callable[[], Iterable[tuple[Box, ndarray]]]
+    placement: ndarray | None = None
 
 
 def write(path: PathLike, picture: Picture | ndarray, *, quality: int | None = None, strip: bool = False) -> None:
@@ -43,26 +48,30 @@ def write(path: PathLike, picture: Picture | ndarray, *, quality: int | None = N
     strip: leave out location and all other metadata. The colour profile and the resolution stay.
 
     The file appears whole or not at all. Raises ValueError if the format cannot hold the picture, and OSError
-    if the file cannot be written.
+    if the file cannot be written. Warns of values or metadata that the format has no place for.
     """
-
-    def sheet(frame: Picture) -> Sheet:
-        whole = Observation(frame.pixels)
-        return Sheet(
-            replace(frame, pixels=whole.pixels), frame.size, frame.resolution, lambda: [(whole.box, whole.pixels)]
-        )
-
     picture = picture if isinstance(picture, Picture) else Picture(np.asarray(picture))
-    write_sheets(Path(path), [sheet(frame) for frame in picture.frames], quality, strip, lambda share: None)
+    for note in write_sheets(Path(path), [sheet_of(frame) for frame in picture.frames], quality, strip):
+        warnings.warn(f"{Path(path).name}: {note}", stacklevel=2)
 
 
-def stored_as(sheet: Sheet, format: Format) -> np.dtype:
-    dtype = sheet.like.pixels.dtype
-    return dtype if dtype.name in format.dtypes else np.dtype(format.dtypes[-1])
+def sheet_of(frame: Picture) -> Sheet:
+    """A frame as it is."""
+    pixels = np.asarray(frame.pixels)
+    if pixels.ndim not in (2, 3) or not pixels.size or channels(pixels) > 4:
+        raise ValueError(
+            f"A picture must have the shape (height, width) or (height, width, 1 to 4) and not be empty, "
+            f"unlike {pixels.shape}."
+        )
+    if pixels.dtype.name not in TIFF.dtypes and pixels.dtype.kind != "f":
+        raise ValueError(f"A picture's dtype must be an integer of 8 to 32 bits or a float, not {pixels.dtype}.")
+    frame = replace(frame, pixels=pixels.astype(pixels.dtype.name, copy=False))
+    return Sheet(frame, frame.size, frame.resolution, lambda: [(bounds(pixels), frame.pixels)])
 
 
 def frame_bytes(sheet: Sheet, format: Format) -> int:
-    return math.prod(sheet.size) * channels(sheet.like.pixels) * stored_as(sheet, format).itemsize
+    like = sheet.like
+    return math.prod(sheet.size) * depths.stored_channels(like, format) * depths.stored_as(like, format).itemsize
 
 
 def holds_all(target: Path, frames: Sequence[Picture]) -> bool:
@@ -87,89 +96,68 @@ def check(target: Path, sheets: Sequence[Sheet], quality: int | None) -> Format:
             f"Cannot write {target.name}: {format.name} cannot hold these {len(sheets)} frames; "
             f"use {others}, or ask for the first frame alone."
         )
+    for sheet in sheets:
+        depths.check_values(target, sheet.like, format)
     sizes = [frame_bytes(sheet, format) for sheet in sheets]
-    spooled = max(sizes) if max(sizes) > IN_MEMORY_BYTES else 0
-    needed = spooled + sum(sizes) // (8 if format is JPEG or quality else 2)  # enlargements compress well
+    on_disk = max(sizes) if max(sizes) > IN_MEMORY_BYTES else 0
+    needed = on_disk + sum(sizes) // (8 if format is JPEG or quality else 2)  # enlargements compress well
     largest = max((sheet.size for sheet in sheets), key=max)
     check_output(target, format, largest, len(sheets) if format is not TIFF and len(sheets) > 1 else 0, needed)
     return format
 
 
 def write_sheets(
-    target: Path, sheets: Sequence[Sheet], quality: int | None, strip: bool, report: encoders.Report
-) -> None:
+    target: Path,
+    sheets: Sequence[Sheet],
+    quality: int | None,
+    strip: bool,
+    report: Report = lambda share: None,
+    may_replace: MayReplace = always,
+) -> tuple[str, ...]:
+    """Returns what the user should be told. `may_replace` is asked at the end, if there is a file at `target`."""
     format = check(target, sheets, quality)
-    first = sheets[0].like
-    if quality is None and (format is JPEG or not first.lossless):
-        quality = encoders.QUALITIES.get(format)
+    if quality is None and (format is JPEG or not sheets[0].like.lossless):
+        quality = format.quality
+    notes: list[str] = []
     current = 0
 
-    def drawing(share: float) -> None:
-        report((current + DRAWING_SHARE * share) / len(sheets))
+    def progress(share: float) -> None:
+        report((current + share) / len(sheets))
 
-    def encoding(share: float) -> None:
-        report((current + DRAWING_SHARE + share * (1 - DRAWING_SHARE)) / len(sheets))
-
-    def frames() -> Generator[encoders.Frame, None, None]:
+    def frames() -> Generator[Frame, None, None]:
         nonlocal current
-        for number, sheet in enumerate(sheets):
-            current = number
-            with gathered(target, sheet, format, drawing) as image:
-                yield described(image, sheet, format, strip)
+        for current, sheet in enumerate(sheets):  # noqa: B007 (`progress` reads it)
+            shape = (*sheet.size[::-1], depths.stored_channels(sheet.like, format))
+            dtype, is_large = depths.stored_as(sheet.like, format), frame_bytes(sheet, format) > IN_MEMORY_BYTES
+            with spooled(shape, dtype, target.parent) if is_large else nullcontext(Held(shape, dtype)) as raster:
+                done = 0
+                for box, pixels in sheet.pieces():
+                    raster.put(box, depths.stored(pixels, sheet.like, format, notes))
+                    done += box.area
+                    progress(DRAWING_SHARE * done / math.prod(sheet.size))
+                yield Frame(raster, described(sheet, format, strip, notes))
 
+    byte_count = sum(frame_bytes(sheet, format) for sheet in sheets)
+    encoding = Encoding(
+        format, quality, len(sheets), byte_count, lambda share: progress(DRAWING_SHARE + share * (1 - DRAWING_SHARE))
+    )
     try:
-        with replacing(target) as path, closing(frames()) as each:
-            if format is TIFF:
-                from bei_studio.files.tiff_writing import encode_tiff
-
-                big = sum(frame_bytes(sheet, format) for sheet in sheets) > CLASSIC_TIFF_BYTES
-                encode_tiff(path, each, Exif.of(first.metadata.get("exif", b"")).order, big, encoding)
-            elif len(sheets) == 1:
-                encoders.encode_still(path, format, next(each), quality, encoding)
-            else:
-                held = [replace(frame, image=frame.image.copy_memory()) for frame in each]
-                encoders.encode_sequence(path, format, held, quality, first.loops)
+        with replacing(target, may_replace) as path, closing(frames()) as each:
+            codec(format.name).write(path, each, encoding)
             report(1)
     except (OSError, vips.Error) as error:
         kind = type(error) if isinstance(error, OSError) else OSError
         raise kind(f"Cannot write {target}: {vips.reason(error)}.") from error
+    return tuple(dict.fromkeys(notes))
 
 
-@contextmanager
-def gathered(target: Path, sheet: Sheet, format: Format, report: encoders.Report) -> Iterator[vips.Image]:
-    """All of a sheet's pieces as one image, at the format's depth. Memory stays bounded whatever its size."""
-    width, height = sheet.size
-    dtype = stored_as(sheet, format)
-    count = channels(sheet.like.pixels)
-
-    def pieces() -> Iterator[tuple[Box, ndarray]]:
-        done = 0
-        for box, pixels in sheet.pieces():
-            yield box, converted(np.atleast_3d(pixels), dtype)
-            done += box.area
-            report(done / (width * height))
-
-    if frame_bytes(sheet, format) <= IN_MEMORY_BYTES:
-        whole = np.empty((height, width, count), dtype)
-        for box, pixels in pieces():
-            whole[box.slices] = pixels
-        yield vips.from_array(whole)
-        return
-    with scratch(target) as spool:
-        with spool.open("wb") as file:
-            for box, pixels in pieces():
-                for y, row in enumerate(pixels, box.top):
-                    file.seek((y * width + box.left) * count * dtype.itemsize)
-                    file.write(np.ascontiguousarray(row).data)
-        yield vips.from_raw_file(spool, sheet.size, count, dtype)
-
-
-def described(image: vips.Image, sheet: Sheet, format: Format, strip: bool) -> encoders.Frame:
-    profile = sheet.like.profile if colour.describes(sheet.like.profile, image.bands) else None
-    if image.bands % 2 == 0 and not format.has_alpha:
-        image = image.flatten(background=white(vips.dtype_of(image)))
-    if image.bands < 3 and profile and not format.has_grey:
-        image = colour.to_srgb(image, profile)
-        profile = None
-    metadata = {} if strip else refreshed(sheet.like.metadata, sheet.size, sheet.resolution)
-    return encoders.Frame(image, profile, sheet.resolution, metadata, sheet.like.duration)
+def described(sheet: Sheet, format: Format, strip: bool, notes: list[str]) -> Picture:
+    """The sheet's picture, with the profile, resolution and metadata that hold for the result."""
+    like, placement = sheet.like, Placement.of(sheet.like.size, sheet.size, sheet.placement)
+    kept = {} if strip else metadata.moved(like.metadata, placement, notes)
+    return replace(
+        like,
+        profile=like.profile if colour.describes(like.profile, channels(like.pixels)) else None,
+        resolution=sheet.resolution,
+        metadata=metadata.fitted(kept, format, sheet.resolution, notes),
+    )

@@ -9,9 +9,8 @@ from typing import BinaryIO
 
 from PIL.ExifTags import IFD, Base
 
-from bei_studio.files.exif import PREFIX, Entry, Exif
+from bei_studio.files.metadata.exif import PREFIX, UNDEFINED, Entry, Exif
 
-UNDEFINED = 7  # the type of a tag that holds plain bytes
 DIRECTORY_BYTES = 64  # the least that libexif writes before the stand-in's comment
 WEBP_LEAD = 8 + len(PREFIX)  # from a chunk's name to the header
 HEADER = b"II*\0"

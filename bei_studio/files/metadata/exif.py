@@ -11,12 +11,15 @@ from fractions import Fraction
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from PIL.ExifTags import IFD, Base
+from PIL.ExifTags import IFD, TAGS, Base, Interop
+
+from bei_studio.files.metadata.placement import Placement
 
 PREFIX = b"Exif\0\0"
-SHORT, LONG, RATIONAL, LONG8 = 3, 4, 5, 16
+SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 3, 4, 5, 7, 16
 SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 18: 8, 129: 1}
-MOST_BYTES = 56_000  # of one tag; a larger one would not fit in a JPEG
+MOST_BYTES = 1 << 20  # of one tag; a longer one is taken for damage
+LAST_NOTE_END = 56_000  # a maker's note that ends later cannot keep its place in a JPEG
 INCHES, CENTIMETRES = 2, 3
 RESOLUTION = (Base.XResolution, Base.YResolution, Base.ResolutionUnit)
 # The tags of the first directory that describe the picture. The others describe how a file stores it.
@@ -25,7 +28,11 @@ DESCRIPTIVE = {
     *(Base.Artist, Base.HostComputer, Base.Copyright, Base.Rating, Base.RatingPercent, *RESOLUTION),
     *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
 }
-COUNTING_PIXELS = (0x9214, Base.SubjectLocation, Base.FocalPlaneXResolution, Base.FocalPlaneYResolution)
+# Raws in the manner of TIFF/EP have these in the first directory, where others have them in the EXIF directory.
+EXPOSURE = (Base.ExposureTime, Base.FNumber, Base.ISOSpeedRatings, Base.DateTimeOriginal, Base.FocalLength)
+SUBJECT = (0x9214, 0xA214)  # a point, circle or rectangle, and a point
+FOCAL_PLANE = (Base.FocalPlaneXResolution, Base.FocalPlaneYResolution)
+UNCALIBRATED = 65535
 
 
 class Entry(NamedTuple):
@@ -56,6 +63,12 @@ def read_directory(file: BinaryIO, order: str, place: int, big: bool) -> Directo
         if 0 < size <= len(data):
             entries[tag] = Entry(kind, data[:size], at)
     return entries
+
+
+def read_directory_at_start(block: bytes) -> Directory:
+    """The first directory of a little-endian TIFF, whatever tags it has, but for pointers to others."""
+    entries = read_directory(io.BytesIO(block), "<", int.from_bytes(block[4:8], "little"), big=False)
+    return {tag: entry for tag, entry in entries.items() if tag != IFD.Interop}
 
 
 def number(entry: Entry, order: str) -> int:
@@ -89,6 +102,9 @@ class Exif:
     order: str = "<"
     main: Directory = field(default_factory=dict)
     inner: dict[int, Directory] = field(default_factory=dict)  # the EXIF and GPS directories
+    # These two are read, and never written.
+    orientation: int = 1
+    is_adobe_rgb: bool = False
 
     @classmethod
     def read(cls, file: BinaryIO) -> "Exif":
@@ -100,9 +116,20 @@ class Exif:
         big = b"+" in header[2:4]
         first = read_directory(file, order, struct.unpack_from(order + ("8xq" if big else "4xI"), header)[0], big)
         exif = cls(order, {tag: entry for tag, entry in first.items() if tag in DESCRIPTIVE})
-        for ifd in first.keys() & {IFD.Exif, IFD.GPSInfo}:
-            entries = read_directory(file, order, number(first[ifd], order) % (1 << 62), big)
-            exif.inner[ifd] = {tag: entry for tag, entry in entries.items() if tag != IFD.Interop}
+
+        def pointed_at(entries: Directory, ifd: int) -> Directory:
+            return (
+                read_directory(file, order, number(entries.pop(ifd), order) % (1 << 62), big) if ifd in entries else {}
+            )
+
+        photo = {tag: first[tag] for tag in EXPOSURE if tag in first} | pointed_at(first, IFD.Exif)
+        rules = pointed_at(photo, IFD.Interop).get(Interop.InteropIndex)
+        exif.inner = {
+            ifd: own for ifd, own in ((IFD.Exif, photo), (IFD.GPSInfo, pointed_at(first, IFD.GPSInfo))) if own
+        }
+        exif.orientation = next(iter(exif.shorts(first.get(Base.Orientation))), 1)
+        space = exif.shorts(photo.get(Base.ColorSpace))  # some cameras write 2, which no standard has
+        exif.is_adobe_rgb = space == (2,) or (space == (UNCALIBRATED,) and bool(rules and rules.data[:3] == b"R03"))
         return exif
 
     @classmethod
@@ -121,35 +148,46 @@ class Exif:
         if isinstance(value, str):
             return Entry(2, value.encode() + b"\0")
         if isinstance(value, float):
-            ratio = Fraction(value).limit_denominator(32_000).as_integer_ratio()
+            ratio = (
+                Fraction(min(value, 4e9))
+                .limit_denominator(min(32_000, max(int(4e9 / (value + 1)), 1)))
+                .as_integer_ratio()
+            )
             return Entry(RATIONAL, struct.pack(self.order + "II", *ratio))
         kind, code = (SHORT, "H") if value < 65536 else (LONG, "I")
         return Entry(kind, struct.pack(self.order + code, value))
 
+    def shorts(self, entry: Entry | None) -> tuple[int, ...]:
+        if not entry or entry.type not in (SHORT, LONG):
+            return ()
+        return struct.unpack(
+            f"{self.order}{len(entry.data) // SIZES[entry.type]}{'HI'[entry.type == LONG]}", entry.data
+        )
+
+    def ratio(self, entry: Entry | None) -> float:
+        """0 if it is none."""
+        above, below = struct.unpack_from(self.order + "2I", entry.data) if entry and entry.type == RATIONAL else (0, 0)
+        return above / below if below else 0
+
     def take_resolution(self) -> tuple[float, float] | None:
         """Remove it, and return it in pixels an inch."""
         across, down, unit = (self.main.pop(tag, None) for tag in RESOLUTION)
-        if not (across and down and across.type == down.type == RATIONAL):
-            return None
         per_inch = {INCHES: 1, CENTIMETRES: 2.54}.get(number(unit, self.order) if unit else INCHES, 0)
-        a, b, c, d = struct.unpack(self.order + "4I", across.data[:8] + down.data[:8])
-        if not (per_inch * a > b > 0 and per_inch * c > d > 0):
-            return None
-        return round(per_inch * a / b, 2), round(per_inch * c / d, 2)
+        resolution = round(per_inch * self.ratio(across), 2), round(per_inch * self.ratio(down), 2)
+        return resolution if min(resolution) > 1 else None
 
-    def resize(self, size: tuple[int, int], resolution: tuple[float, float] | None) -> None:
+    def state_resolution(self, resolution: tuple[float, float] | None) -> None:
         self.take_resolution()
-        if photo := self.inner.get(IFD.Exif):
-            sides = {Base.ExifImageWidth: self.entry(size[0]), Base.ExifImageHeight: self.entry(size[1])}
-            self.inner[IFD.Exif] = {tag: entry for tag, entry in photo.items() if tag not in COUNTING_PIXELS} | sides
         if resolution and (self.main or self.inner):
             values = float(resolution[0]), float(resolution[1]), INCHES
             self.main |= dict(zip(RESOLUTION, map(self.entry, values), strict=True))
 
-    def drop_largest(self) -> None:
+    def drop_largest(self) -> str:
+        """Returns the tag's name."""
         places = [(entries, tag) for entries in (self.main, *self.inner.values()) for tag in entries]
         entries, tag = max(places, key=lambda place: len(place[0][place[1]].data))
         del entries[tag]
+        return TAGS.get(tag, str(tag))
 
     def block(self) -> bytes:
         if not self.main and not self.inner:
@@ -158,7 +196,7 @@ class Exif:
         main = placeless(self.main)
         inner = {ifd: placeless(entries) for ifd, entries in self.inner.items()}
         note = self.inner.get(IFD.Exif, {}).get(Base.MakerNote)
-        if note and 8 <= note.place <= MOST_BYTES - len(note.data):  # it counts from the start of the block
+        if note and 8 <= note.place <= LAST_NOTE_END - len(note.data):  # it counts from the start of the block
             body = bytes(note.place) + note.data + bytes((note.place + len(note.data)) % 2)
             inner[IFD.Exif][Base.MakerNote] = note
         for ifd, entries in inner.items():
@@ -166,3 +204,20 @@ class Exif:
             body += write_directory(entries, self.order, len(body))
         header = (b"II" if self.order == "<" else b"MM") + struct.pack(self.order + "HI", 42, len(body))
         return PREFIX + header + body[8:] + write_directory(main, self.order, len(body))
+
+
+def moved(block: bytes, placement: Placement, notes: list[str]) -> bytes:
+    exif = Exif.of(block)
+    if photo := exif.inner.get(IFD.Exif):
+        photo |= zip((Base.ExifImageWidth, Base.ExifImageHeight), map(exif.entry, placement.result), strict=True)
+        across, down = (exif.ratio(photo.pop(tag, None)) for tag in FOCAL_PLANE)
+        if across and down:
+            photo |= zip(FOCAL_PLANE, map(exif.entry, placement.density(across, down)), strict=True)
+        for tag in photo.keys() & SUBJECT:
+            old = exif.shorts(photo.pop(tag))
+            area = placement.area(*(old + old[2:3] + (0, 0))[:4]) if len(old) > 1 else None
+            if area and max(area) < 65535:
+                photo[tag] = Entry(SHORT, b"".join(exif.entry(round(value)).data for value in area[: len(old)]))
+            else:
+                notes.append("The subject that its EXIF marks has no place in the result, and was left out.")
+    return exif.block()
