@@ -11,9 +11,9 @@ from numpy import ndarray
 from PySide6.QtCore import QObject, QRectF, QThread, Signal
 from PySide6.QtGui import QBrush, QImage, QPainter
 
-from bei_studio.gui.canvas import overlays
 from bei_studio.gui.canvas.images import any_in_blocks, blank, copied, shrunk, to_image
 from bei_studio.gui.canvas.viewport import View
+from bei_studio.gui.canvas.widget import overlays
 from bei_studio.imaging.pixels import bounds, extent
 from bei_studio.scene.camera import Camera, scaled_side
 from bei_studio.scene.scene import Scene

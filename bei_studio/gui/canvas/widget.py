@@ -15,11 +15,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
-from bei_studio.gui.canvas import marks
 from bei_studio.gui.canvas.brush import Stroke, Tool
 from bei_studio.gui.canvas.images import blank, copied
 from bei_studio.gui.canvas.rendering import MASK_COLOUR, Frame, Renderer, Shot
 from bei_studio.gui.canvas.viewport import View, Viewport
+from bei_studio.gui.canvas.widget import marks
 from bei_studio.gui.theme import is_light
 
 GRIP = 10  # how near the split's line a press takes hold of it

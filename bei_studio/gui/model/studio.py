@@ -7,9 +7,9 @@ from typing import TypedDict, Unpack
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bei_studio.gui import work
-from bei_studio.gui.canvas import overlays
 from bei_studio.gui.canvas.rendering import Shot, Still
 from bei_studio.gui.canvas.viewport import Viewport
+from bei_studio.gui.canvas.widget import overlays
 from bei_studio.gui.editor import Editor
 from bei_studio.gui.model.document import Document
 from bei_studio.gui.model.worker import Activity, Lane, plain
