@@ -1,4 +1,5 @@
 # The PyInstaller recipe for Linux, Windows and macOS. `python packaging/bundle.py` runs it.
+import os
 import sys
 from pathlib import Path
 
@@ -18,6 +19,14 @@ analysis = Analysis(
     excludes=["pillow_heif", "pillow_jxl", "distributed", "dask", "tkinter", "matplotlib", "torch", "cv2", "readline"],
     module_collection_mode={"bei_studio": "py"},  # Numba finds its cache by the source files
 )
+if sys.platform == "win32":
+    # ONNX Runtime and Numba need the Visual C++ runtime, which a fresh Windows lacks. Wheels bring older copies of
+    # it, and whichever loads first serves all, so every copy becomes the building machine's.
+    system = Path(os.environ["SYSTEMROOT"], "System32")
+    runtime = {"msvcp140.dll", "msvcp140_1.dll", "msvcp140_2.dll", "vcruntime140.dll", "vcruntime140_1.dll"}
+    places = runtime | {place for place, *_ in analysis.binaries if Path(place).name.lower() in runtime}
+    analysis.binaries = [entry for entry in analysis.binaries if entry[0] not in places]
+    analysis.binaries += [(place, str(system / Path(place).name), "BINARY") for place in {p.lower(): p for p in places}.values()]
 parts = PYZ(analysis.pure), analysis.scripts
 programs = [EXE(*parts, exclude_binaries=True, name="bei-studio", icon=icon)]
 if sys.platform != "linux":  # there a program has a console or has none, so the window gets one of its own

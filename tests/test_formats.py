@@ -90,6 +90,11 @@ def test_a_jpeg_is_checked_to_its_last_row(path):
     assert read(path, WHOLE["JPEG"][:-2] + b"a camera's own" * 99 + b"\xff\xd9").size == (160, 120)
 
 
+def test_an_animations_frames_count_once_toward_the_limit(path, monkeypatch):
+    monkeypatch.setattr("bei_studio.files.limits.MAX_INPUT_PIXELS", 4 * 160 * 120)
+    assert len(read(path, WHOLE["GIF"]).frames) == 4
+
+
 def test_a_gif_needs_no_trailer(path):
     assert len(read(path, WHOLE["GIF"][:-1]).frames) == 4
 
@@ -187,3 +192,8 @@ def test_dumps(name, tmp_path):
         decode(path, Dump((64, 40), 12))
     with pytest.raises(ValueError, match="10 bits end at 1,023"):
         decode(path, Dump((64, 48), 10))
+
+
+def test_a_deep_avif_sequence_says_that_it_lost_bits(path):
+    frames = np.stack(FRAMES).astype(np.uint16) * 4
+    assert "8 bits" in read(path, imagecodecs.avif_encode(frames, bitspersample=10, speed=10)).notes[0]

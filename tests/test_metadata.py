@@ -231,3 +231,10 @@ def test_a_pngs_colour_codes_are_kept(tmp_path, photo):
     bei.write(tmp_path / "b.png", bei.read(tmp_path / "a.png"), strip=True)
     assert b"cICP\x09\x10\0\1" in (tmp_path / "b.png").read_bytes()
     assert bei.read(tmp_path / "b.png").profile == colour.nclx_profile(9, 16)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("metadata", [{}, {"exif": Exif("<", {Tag.Make: Entry(2, b"Maker\0")}).block()}])
+def test_no_resolution_is_made_up(suffix, metadata, tmp_path, photo):
+    bei.write(tmp_path / f"a{suffix}", bei.Picture(photo, P3, metadata=metadata))
+    assert bei.read(tmp_path / f"a{suffix}").resolution is None

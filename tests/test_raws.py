@@ -68,7 +68,6 @@ def write_plain_dng(path, samples, *tags):
         [(50713, "H", 2, (2, 2)), (50714, "H", 4, (100, 200, 300, 400)), (274, "H", 1, 6)],
         [(50713, "H", 2, (1, 2)), (50714, "H", 2, (100, 200))],
         [(50713, "H", 2, (4, 4)), (50714, "H", 16, (300,) * 16)],
-        [(50713, "H", 2, (4, 4)), (50714, "H", 16, (100, 200) * 2 + (300, 400) * 2 + (100, 200) * 2 + (300, 400) * 2)],
         [(50714, "H", 1, 100), (50716, "2i", 64, (50, 1) * 64)],
     ],
 )
@@ -93,6 +92,16 @@ def test_a_gain_map_for_each_colour_evens_out_the_lens(orientation, tmp_path):
         tmp_path / "a.dng", samples, (51009, 7, len(opcodes), opcodes), (274, "H", 1, orientation)
     )
     assert abs(picture.sensor.light * 4095 - 1000).max() <= 2 and not picture.notes
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6, 8])
+@pytest.mark.parametrize("block", [(2, 2), (4, 4), (3, 4)])
+def test_black_levels_in_blocks_of_any_size(orientation, block, tmp_path):
+    levels = 100 + 10 * np.random.default_rng(0).permutation(np.prod(block))
+    tags = [(50713, "H", 2, block), (50714, "H", levels.size, levels.tolist()), (274, "H", 1, orientation)]
+    samples = 1000 + np.tile(levels.reshape(block), (40, 50))[:67, :98]
+    picture = write_plain_dng(tmp_path / "a.dng", samples, *tags)
+    assert np.allclose(picture.sensor.light, 1000 / 3995) and len(np.unique(picture.pixels)) == 3
 
 
 def test_a_correction_that_is_not_applied_is_named(tmp_path):

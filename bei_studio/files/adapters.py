@@ -21,7 +21,7 @@ def load(path: Path, loader: str, fail_on: str = "error", **options: object) -> 
     """The header alone is read here. A Source keeps brackets in a name from being taken for options."""
     source = vips.Source.new_from_file(os.fsencode(path))
     image = getattr(vips.Image, f"{loader}load_source")(source, fail_on=fail_on, access="sequential", **options)
-    check_input(image.width, image.height, 1 if loader == "heif" else int(str(vips.field(image, "n-pages") or 1)))
+    check_input(image.width, image.height)
     return image
 
 
@@ -57,6 +57,7 @@ def animation(path: Path, loader: str, lossless: bool, fail_on: str = "error") -
     image = load(path, loader, fail_on)
     if (vips.field(image, "n-pages") or 1) == 1:
         return [from_vips(image, lossless)]
+    check_input(image.width, image.height, image.get("n-pages"))
     strip = from_vips(load(path, loader, fail_on, n=-1), lossless)
     frames = zip(np.split(strip.pixels, image.get("n-pages")), image.get("delay"), strict=True)
     return [replace(strip, pixels=pixels, duration=delay, loops=image.get("loop")) for pixels, delay in frames]

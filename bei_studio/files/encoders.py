@@ -43,7 +43,9 @@ def prepared(frame: Frame, encoding: Encoding) -> vips.Image:
         image = image.flatten(background=white(frame.raster.dtype))
     if image.bands < 3 and profile and not encoding.format.has_grey:
         image, profile = colour.to_srgb(image, profile), None
-    across, down = (dpi / vips.MILLIMETRES_AN_INCH for dpi in frame.like.resolution or (72, 72))
+    across, down = (
+        min(dpi / vips.MILLIMETRES_AN_INCH, vips.MOST_A_MILLIMETRE) for dpi in frame.like.resolution or (72, 72)
+    )
     image = image.copy(xres=across, yres=down)
     if profile:
         image.set_type(vips.BLOB, "icc-profile-data", profile)

@@ -37,7 +37,7 @@ def apply_matrix(pixels: ndarray, matrix: ndarray, light: ndarray, code: ndarray
 
 @inlined
 def balanced(samples: ndarray, black: ndarray, gains: ndarray, shading: ndarray, y: int, x: int) -> float32:
-    value = (float32(samples[y, x]) - black[y & 1, x & 1]) * gains[y & 1, x & 1]
+    value = (float32(samples[y, x]) - black[y % len(black), x % black.shape[1]]) * gains[y & 1, x & 1]
     return value * shading[y, x] if len(shading) else value
 
 
@@ -63,7 +63,7 @@ class Sensor:
     matrix: ndarray  # from the camera's linear colours to sRGB's
     balance: tuple[float, float, float]  # the camera's gains for red, green and blue; the least is 1
     samples: ndarray  # upright, as the sensor counted them
-    black: ndarray  # the 2×2 counts for no light
+    black: ndarray  # the counts for no light: a block, mostly 2×2, that repeats
     span: float  # the counts from the lowest black to saturation
     shading: ndarray  # a gain for each sample that evens out the lens, or NO_SHADING
 
@@ -71,8 +71,9 @@ class Sensor:
     def light(self) -> ndarray:
         """The linear mosaic as a new float32 array: black at 0, saturation at 1, shading corrected, nothing clipped."""
         light = self.samples.astype(float32)
-        for y, x in np.ndindex(2, 2):
-            light[y::2, x::2] -= self.black[y, x]
+        height, width = self.black.shape
+        for (y, x), level in np.ndenumerate(self.black):
+            light[y::height, x::width] -= level
         light /= float32(self.span)
         if self.shading.size:
             light *= self.shading

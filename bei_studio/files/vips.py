@@ -26,6 +26,7 @@ BAND_FORMATS = {
 }
 BLOB_FIELDS = {"exif": "exif-data", "xmp": "xmp-data", "iptc": "iptc-data"}
 MILLIMETRES_AN_INCH = 25.4
+MOST_A_MILLIMETRE = 1e6  # pixels
 
 
 def interpretation(dtype: np.dtype, channels: int) -> str:

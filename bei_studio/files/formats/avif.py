@@ -14,6 +14,7 @@ from bei_studio.files.encoders import Encoding, Frame, save_in_container, save_s
 
 EDITS = (b"moov", b"trak", b"edts", b"elst")
 SRGB_CODES = (1, 13, 1)
+HIGH_DEPTH = 0x40  # in the third byte of AV1's configuration
 
 
 def read(path: Path) -> Frames:
@@ -24,7 +25,11 @@ def read(path: Path) -> Frames:
         from PIL.AvifImagePlugin import AvifImageFile
 
         with AvifImageFile(path) as sequence:
-            return [replace(frame, loops=plays(file)) for frame in from_pillow(sequence, lossless=False)]
+            frames = from_pillow(sequence, lossless=False)
+        is_deep = any(box[2] & HIGH_DEPTH for box in find(file, b"meta", b"iprp", b"ipco", b"av1C"))
+        return [
+            replace(frame, loops=plays(file), notes=("Its frames were read at 8 bits.",) * is_deep) for frame in frames
+        ]
     image = load(path, "heif")
     references = {name for box in find(file, b"meta", b"iref") for name, _ in boxes(box[4:])}
     if b"dimg" in references:  # libheif leaves a grid's bad tiles green, where libavif refuses them

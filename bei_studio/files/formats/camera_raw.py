@@ -14,7 +14,7 @@ from bei_studio.files.limits import check_input
 from bei_studio.files.metadata import present, turned_upright
 from bei_studio.files.metadata.exif import EXPOSURE, PREFIX, Exif, read_directory_at_start
 from bei_studio.files.picture import Picture
-from bei_studio.files.raw import NO_SHADING, Sensor, curves
+from bei_studio.files.raw import Sensor, curves
 from bei_studio.scene.choices import PATTERNS
 
 SRGB_TO_XYZ = np.array([[0.412453, 0.35758, 0.180423], [0.212671, 0.71516, 0.072169], [0.019334, 0.119193, 0.950227]])
@@ -37,7 +37,7 @@ def colour_matrix(raw: rawpy.RawPy) -> ndarray:
     return np.linalg.inv(from_srgb / from_srgb.sum(1, keepdims=True)).astype(float32)
 
 
-def sensor_of(raw: rawpy.RawPy, pattern: str, shading: ndarray) -> Sensor:
+def sensor_of(raw: rawpy.RawPy, pattern: str, corrections: dng.Corrections) -> Sensor:
     samples, levels, flip = raw.raw_image_visible, raw.black_level_per_channel, raw.sizes.flip
     stated = raw.camera_whitebalance if min(raw.camera_whitebalance[:3]) > 0 else raw.daylight_whitebalance
     gains = [gain or stated[1] or 1 for gain in stated[:3]]
@@ -47,14 +47,18 @@ def sensor_of(raw: rawpy.RawPy, pattern: str, shading: ndarray) -> Sensor:
         int(samples[y::2, x::2].max()) - levels[i] for (y, x), i in np.ndenumerate(raw.raw_colors_visible[:2, :2])
     )
     span = raw.white_level - min(levels)
+    height, width = corrections.more_black.shape
+    black = np.array(levels, float32)[raw.raw_colors_visible[:height, :width]] + corrections.more_black
+    # Mirrored, the picture starts at its other end, which may lie anywhere in the block.
+    black = np.roll(black, (-len(samples) * bool(flip & 2), -samples.shape[1] * bool(flip & 1)), (0, 1))
     return Sensor(
         pattern,
         colour_matrix(raw),
         (red, green, blue),
         np.array(upright(samples, flip), order="C"),
-        np.ascontiguousarray(np.array(levels, float32)[upright(raw.raw_colors_visible, flip)[:2, :2]]),
+        np.ascontiguousarray(upright(black, flip)),
         brightest if 0.75 * span < brightest < span else max(span, 1),
-        np.ascontiguousarray(upright(shading, flip)),
+        np.ascontiguousarray(upright(corrections.shading, flip)),
     )
 
 
@@ -106,10 +110,10 @@ def picture_of(path: Path, raw: rawpy.RawPy) -> Picture:
     if is_flat and np.asarray(raw.raw_pattern).shape == (2, 2) and raw.raw_image_visible.dtype == np.uint16:
         pattern = "".join(chr(raw.color_desc[i]) for i in upright(raw.raw_colors_visible, flip)[:2, :2].ravel())
     is_dng = path.suffix.lower() == ".dng"
-    shading, remarks = dng.shading_of(path, raw, pattern in PATTERNS) if is_dng else (NO_SHADING, ())
-    metadata, notes, sensor = present({"exif": raw_exif(path, raw).block()}), list(remarks), None
+    corrections = dng.corrections_of(path, raw, pattern in PATTERNS) if is_dng else dng.Corrections()
+    metadata, notes, sensor = present({"exif": raw_exif(path, raw).block()}), list(corrections.notes), None
     if pattern in PATTERNS:
-        sensor = sensor_of(raw, pattern, shading)
+        sensor = sensor_of(raw, pattern, corrections)
         pixels = sensor.mosaic()
     else:
         light = raw.postprocess(use_camera_wb=True, no_auto_bright=True, output_bps=16, gamma=(1, 1))

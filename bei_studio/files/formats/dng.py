@@ -1,9 +1,9 @@
-"""The corrections that a DNG asks for and LibRaw leaves out (DNG 1.4, chapter 7). Lens shading is applied."""
+"""What a DNG says of its samples and rawpy does not tell: lens shading, and black levels in larger blocks."""
 
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import rawpy
@@ -14,13 +14,20 @@ from bei_studio.files.formats import Damaged
 from bei_studio.files.raw import NO_SHADING
 
 ACTIVE_AREA, ON_THE_MOSAIC, ON_THE_COLOURS = 50829, 51009, 51022
+BLACK_BLOCK, BLACK_LEVEL = 50713, 50714
 GAIN_MAP, OPTIONAL = 9, 1
 GAIN_MAP_HEAD = struct.Struct(">10I4dI")
 NOT_APPLIED = "The DNG asks for lens or sensor corrections that were not applied."
 
 
+class Corrections(NamedTuple):
+    shading: ndarray = NO_SHADING  # a gain for each of LibRaw's visible samples
+    more_black: ndarray = np.zeros((2, 2), float32)  # a block that repeats, to add to the levels that rawpy gives
+    notes: tuple[str, ...] = ()
+
+
 def opcodes(data: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """The number, flags and parameters of each."""
+    """The number, flags and parameters of each correction in a list (DNG 1.4, chapter 7)."""
     at = 4
     while at + 16 <= len(data):
         number, _, flags, length = struct.unpack_from(">4I", data, at)
@@ -28,25 +35,37 @@ def opcodes(data: bytes) -> Iterator[tuple[int, int, bytes]]:
         at += 16 + length
 
 
-def shading_of(path: Path, raw: rawpy.RawPy, is_bayer: bool) -> tuple[ndarray, tuple[str, ...]]:
-    """A gain for each of LibRaw's visible samples, and a note if the file asks for more than that."""
+def corrections_of(path: Path, raw: rawpy.RawPy, is_bayer: bool) -> Corrections:
     with tifffile.TiffFile(path) as file:
         pages: list[Any] = [file.pages.first, *(file.pages.first.pages or ())]
         page = next((page for page in pages if not page.subfiletype), pages[0])
         lists = {tag: page.tags.valueof(tag, b"") for tag in (ON_THE_MOSAIC, ON_THE_COLOURS)}
         top, left, bottom, right = map(int, page.tags.valueof(ACTIVE_AREA, (0, 0, page.imagelength, page.imagewidth)))
+        y, x = raw.sizes.top_margin - top, raw.sizes.left_margin - left  # LibRaw may start a sample further in
+        more_black = np.roll(uneven_black(page), (-y, -x), (0, 1))
     asked = [(tag, *opcode) for tag, data in lists.items() for opcode in opcodes(bytes(data))]
     maps = [(tag, body) for tag, number, _, body in asked if number == GAIN_MAP and is_bayer]
     is_more = any(not flags & OPTIONAL and (number != GAIN_MAP or not is_bayer) for _, number, flags, _ in asked)
     if not maps:
-        return NO_SHADING, (NOT_APPLIED,) * is_more
+        return Corrections(NO_SHADING, more_black, (NOT_APPLIED,) * is_more)
     gains = np.ones((bottom - top, right - left), float32)
-    y, x = raw.sizes.top_margin - top, raw.sizes.left_margin - left  # LibRaw may start a sample further in
     colours = np.roll(raw.raw_colors_visible[:2, :2], (y, x), (0, 1))
     for tag, body in maps:
         apply_map(gains, body, np.where(colours == 3, 1, colours) if tag == ON_THE_COLOURS else np.zeros((2, 2), int))
     rows, columns = np.arange(raw.sizes.height) + y, np.arange(raw.sizes.width) + x
-    return gains.take(rows, 0, mode="clip").take(columns, 1, mode="clip"), (NOT_APPLIED,) * is_more
+    shading = gains.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+    return Corrections(shading, more_black, (NOT_APPLIED,) * is_more)
+
+
+def uneven_black(page: Any) -> ndarray:
+    """Of black levels that repeat in a block over 2×2, rawpy gives only the lowest. These are the rest."""
+    shape, tag = page.tags.valueof(BLACK_BLOCK, (1, 1)), page.tags.get(BLACK_LEVEL)
+    levels: ndarray = np.ravel(tag.value if tag else 0).astype(float32)
+    if tag and tag.dtype == tifffile.DATATYPE.RATIONAL:
+        levels = levels[::2] / np.maximum(levels[1::2], 1)
+    if max(shape) <= 2 or levels.size != np.prod(shape):
+        return Corrections().more_black
+    return np.tile((levels - levels.min()).reshape(shape), 1 + np.mod(shape, 2))  # even, like the colours' block
 
 
 def apply_map(gains: ndarray, body: bytes, planes: ndarray) -> None:

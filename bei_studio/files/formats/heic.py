@@ -9,6 +9,7 @@ import pillow_heif
 from bei_studio.files import colour
 from bei_studio.files.adapters import Frames, unpremultiplied
 from bei_studio.files.containers import check_whole
+from bei_studio.files.formats import Damaged
 from bei_studio.files.limits import check_pages
 from bei_studio.files.picture import Picture
 
@@ -17,6 +18,8 @@ def read(path: Path) -> Frames:
     data = path.read_bytes()
     check_whole(data)
     images = pillow_heif.open_heif(io.BytesIO(data), convert_hdr_to_8bit=False)
+    if not len(images):
+        raise Damaged("it holds no picture")
     check_pages([image.size for image in images])
     frames = []
     for image in sorted(images, key=lambda image: not image.info["primary"]):

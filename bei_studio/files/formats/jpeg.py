@@ -20,7 +20,7 @@ from bei_studio.files.picture import Picture
 warnings.filterwarnings("ignore", "Image appears to be a malformed MPO")  # it is then read as the JPEG that it is
 
 START, END = b"\xff\xd8", b"\xff\xd9"
-BASELINE, EXTENDED, PROGRESSIVE, SCAN = 0xC0, 0xC1, 0xC2, 0xDA
+BASELINE, EXTENDED, PROGRESSIVE, HUFFMAN, SCAN = 0xC0, 0xC1, 0xC2, 0xC4, 0xDA
 APP0, APP1, APP2, APP13 = 0xE0, 0xE1, 0xE2, 0xED
 XMP, MORE_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 PHOTOSHOP = b"Photoshop 3.0\0"
@@ -81,8 +81,8 @@ def from_bytes(data: bytes) -> Picture:
     stream = head + rest + END
     image = vips.Image.jpegload_buffer(stream, fail_on="error", unlimited=True, access="sequential")
     check_input(image.width, image.height)
-    if (warning := first_warning(stream)) and not is_padding(warning, scans, is_sequential):
-        raise Damaged(warning.lower())
+    if damage := damage_in(stream, segments, scans, is_sequential):
+        raise Damaged(damage)
     picture = from_vips(image, lossless=False)
     return replace(picture, metadata={**picture.metadata, **long_metadata(segments)})
 
@@ -107,18 +107,33 @@ def has_all_scans(scans: bytes, frame_header: bytes) -> bool:
     return finished >= 64 * int.from_bytes(frame_header[5:6])
 
 
-def is_padding(warning: str, scans: bytes, is_sequential: bool) -> bool:
-    """Whether the warning is only of bytes that the picture does not need.
-
-    Cameras leave any number after a whole picture. But so does a blank stretch, whose zeros finish it early.
-    """
+def damage_in(stream: bytes, segments: Segments, scans: bytes, is_sequential: bool) -> str:
+    """Empty if there is none. Padding is no damage, nor is whatever a camera leaves after a whole picture."""
+    warning = first_warning(stream)
     before, found, marker = warning.partition(" extraneous bytes before marker ")
-    if not found:
-        return False
-    count = int(before.split()[-1])
-    if marker.startswith("0xd9") and is_sequential:
-        return count <= MOST_PADDING or bytes(BLANK) not in scans[:-count].rstrip(b"\0") or not any(scans[-count:])
-    return count <= MOST_PADDING or bytes(count) + b"\xff" in scans + END
+    unused = int(before.split()[-1]) if found else 0
+    is_padding = bool(found) and (unused <= MOST_PADDING or bytes(unused) + b"\xff" in scans + END)
+    is_tail = is_sequential and marker.startswith("0xd9")
+    if warning and not (is_padding or is_tail):
+        return warning.lower()
+    # Zeros decode as picture, often with no warning. Whole files have many in a row only as the code for flat blocks.
+    used = scans[: len(scans) - unused * is_tail].rstrip(b"\0")
+    has_blank = is_sequential and bytes(BLANK) in used and not (is_padding and unused >= BLANK)
+    return (
+        "part of its data is blank"
+        if has_blank and (not zeros_are_flat(segments) or (is_tail and not is_padding))
+        else ""
+    )
+
+
+def zeros_are_flat(segments: Segments) -> bool:
+    """Whether each Huffman table's code of zeros means "nothing here". The standard tables' do not."""
+    tables = b"".join(body for marker, body in segments if marker == HUFFMAN)
+    firsts = []
+    while len(tables) > 17:
+        firsts.append(tables[17])
+        tables = tables[17 + sum(tables[1:17]) :]
+    return bool(firsts) and not any(firsts)
 
 
 def long_metadata(segments: Segments) -> Metadata:

@@ -111,3 +111,16 @@ def write(path: Path, frames: Iterator[Frame], encoding: Encoding) -> None:
         putchunk(own, b"eXIf", block.removeprefix(exif.PREFIX))
     options = {"compression": 2, "filter": UP_FILTER}
     save_still(path, "png", prepared(first, encoding), encoding, options, (HEAD, own.getvalue()))
+    if not first.like.resolution:
+        unstate_resolution(path, HEAD + len(own.getvalue()))
+
+
+def unstate_resolution(path: Path, start: int) -> None:
+    """libvips always states one. It becomes a chunk of the same length that only says that pixels are square."""
+    with path.open("rb+") as file:
+        file.seek(start)
+        while (head := file.read(8))[4:] not in (b"pHYs", b"IDAT", b""):
+            file.seek(int.from_bytes(head[:4]) + 4, io.SEEK_CUR)
+        if head[4:] == b"pHYs":
+            file.seek(-len(head), io.SEEK_CUR)
+            putchunk(file, b"pHYs", struct.pack(">2IB", 1, 1, 0))
