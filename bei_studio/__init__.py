@@ -1,21 +1,19 @@
-"""Enlarge, repair and demosaic pictures by inferring the scene behind them."""
+"""Enlarge, clean, repair and demosaic pictures by inferring the scene behind them."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bei_studio.api import clean, demosaic, export, gauge, infer, inpaint, read, render, upscale
     from bei_studio.compare.trials import compare_priors
     from bei_studio.files.picture import Picture
-    from bei_studio.files.reading import read
     from bei_studio.files.writing import write
     from bei_studio.pipeline.recipe import Recipe
     from bei_studio.priors import PRIORS
     from bei_studio.priors.bei.posterior import sample
     from bei_studio.priors.mrf.recovery import recover
-    from bei_studio.saving import export
     from bei_studio.scene.observation import Observation
     from bei_studio.scene.scene import Scene
-    from bei_studio.tasks import demosaic, infer, inpaint, upscale
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,30 +22,31 @@ __all__ = [
     "Picture",
     "Recipe",
     "Scene",
+    "clean",
     "compare_priors",
     "demosaic",
     "export",
+    "gauge",
     "infer",
     "inpaint",
     "read",
     "recover",
+    "render",
     "sample",
     "upscale",
     "write",
 ]
 _HOMES = {
+    "api": ["clean", "demosaic", "export", "gauge", "infer", "inpaint", "read", "render", "upscale"],
     "compare.trials": ["compare_priors"],
     "files.picture": ["Picture"],
-    "files.reading": ["read"],
     "files.writing": ["write"],
     "pipeline.recipe": ["Recipe"],
-    "saving": ["export"],
     "priors.bei.posterior": ["sample"],
     "priors": ["PRIORS"],
     "priors.mrf.recovery": ["recover"],
     "scene.observation": ["Observation"],
     "scene.scene": ["Scene"],
-    "tasks": ["demosaic", "infer", "inpaint", "upscale"],
 }
 
 

@@ -6,7 +6,7 @@ from peers import PEERS
 from PIL import Image
 
 import bei_studio as bei
-from bei_studio.compare.scores import psnr
+from bei_studio.imaging.psnr import psnr
 from bei_studio.scene.bayer import mosaic_of
 from bei_studio.scene.choices import PATTERNS
 from benchmarks.common import MRFS, Bench, show

@@ -9,6 +9,13 @@ import bei_studio as bei
 import bei_studio.gui  # it sets Qt's options, so it comes before Qt
 
 
+@pytest.fixture(autouse=True)
+def own_state(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))  # for commands in a process of their own
+    monkeypatch.setattr("bei_studio.files.state.user_state_path", lambda *_, **__: folder)
+
+
 @pytest.fixture
 def photo():
     return shapes(60, 84)

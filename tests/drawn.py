@@ -1,15 +1,19 @@
 """Pictures that the tests draw for themselves."""
 
+import io
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageDraw
+from scipy import ndimage
 from scipy.special import erf
 
 from bei_studio.files.colour import nclx_profile
+from bei_studio.priors import PRIORS
 
+PHOTO_PRIORS = [name for name in PRIORS if name != "pixel-art"]
 SUFFIXES = [".png", ".jpg", ".tif", ".webp", ".avif"]
 P3 = nclx_profile(12, 13)
 SHARED_FILES = Path(__file__).parents[2] / "shared/data/files"
@@ -27,6 +31,32 @@ def shapes(height, width, seed=0):
         draw.ellipse([x, y, x + rng.uniform(30, 120), y + rng.uniform(30, 120)], colour)
         draw.line([x, y, x + rng.normal(0, 90), y + rng.normal(0, 90)], colour, 10)
     return np.array(canvas.resize((width, height), Image.BICUBIC))
+
+
+def spoilt(picture, blur=0.0, noise=0.0, quality=None, seed=0):
+    """8-bit, as a lens, a sensor and JPEG would leave it."""
+    values = ndimage.gaussian_filter(picture / 255, blur, axes=(0, 1))
+    values += np.random.default_rng(seed).normal(0, noise, picture.shape)
+    pixels, file = np.rint(255 * values.clip(0, 1)).astype(np.uint8), io.BytesIO()
+    if quality is None:
+        return pixels
+    Image.fromarray(pixels).save(file, "JPEG", quality=quality)
+    return np.array(Image.open(file))
+
+
+def sprite(height=24, width=32):
+    """Six colours in small patches, RGBA."""
+    palette = [
+        (0, 0, 0, 0),
+        (20, 20, 40, 255),
+        (230, 50, 40, 255),
+        (250, 200, 150, 255),
+        (40, 90, 220, 255),
+        (255,) * 4,
+    ]
+    rng = np.random.default_rng(0)
+    patches = rng.integers(6, size=(height // 2, width // 2)).repeat(2, 0).repeat(2, 1)
+    return np.uint8(palette)[np.where(rng.random(patches.shape) < 0.1, 1, patches)]
 
 
 def edge(angle, sigma, contrast=0.6, side=40):

@@ -8,7 +8,7 @@ import pytest
 from drawn import psnr, shapes
 
 import bei_studio as bei
-from bei_studio import batch
+from bei_studio.batch import running
 from bei_studio.batch.jobs import Job
 from bei_studio.batch.planning import plan
 from bei_studio.batch.running import State, run_batch
@@ -16,12 +16,6 @@ from bei_studio.cli import main
 from bei_studio.files import atomic
 from bei_studio.files.formats import Dump
 from bei_studio.scene.bayer import mosaic_of
-
-
-@pytest.fixture(autouse=True)
-def own_ledger(tmp_path_factory, monkeypatch):
-    folder = tmp_path_factory.mktemp("state")
-    monkeypatch.setattr("bei_studio.files.ledger.user_state_path", lambda *_, **__: folder)
 
 
 @pytest.fixture
@@ -191,11 +185,14 @@ def test_no_two_inputs_share_a_target(seed, tmp_path):
     assert len({str(item.target).lower() for item in items}) == len(items) == len(set(names))
 
 
-def test_stopping_a_batch_leaves_only_whole_files(folder):
-    updates = run_batch(Job(bei.Recipe(scale=32)), plan([folder], folder / "out"))
+def test_stopping_a_batch_ends_the_work_under_way_and_leaves_no_part_of_it(tmp_path):
+    bei.write(tmp_path / "a.png", shapes(20, 30))
+    for name in "bcd":
+        bei.write(tmp_path / f"{name}.png", np.tile(shapes(100, 100), (15, 15, 1)))
+    updates = run_batch(Job(bei.Recipe(scale=4)), plan([tmp_path], tmp_path / "out"))
     next(update for update in updates if update.state is State.DONE)
     updates.close()
-    assert all(bei.read(folder / "out" / name).size == (960, 640) for name in files_in(folder / "out"))
+    assert files_in(tmp_path / "out") == ["a.png"] and bei.read(tmp_path / "out/a.png").size == (120, 80)
 
 
 def test_a_cluster_finishes_although_a_worker_is_lost(tmp_path):
@@ -256,7 +253,7 @@ def test_a_jobs_identity_has_the_masks_content(tmp_path):
     identities = []
     for name, value in (("a.png", 0), ("b.png", 0), ("a.png", 9)):
         flat(tmp_path / name, value)
-        identities.append(Job(bei.Recipe(), "inpaint", tmp_path / name).identity())
+        identities.append(Job(bei.Recipe(), tmp_path / name).identity())
     assert identities[0] == identities[1] != identities[2]
 
 
@@ -319,8 +316,8 @@ def test_a_cluster_that_cannot_go_on_ends_in_a_sentence(loses_scheduler, cause, 
         "print(cluster.scheduler_address, flush=True)\n"
         "while not cluster.scheduler.tasks: time.sleep(0.02)\n"
     )
-    monkeypatch.setattr(batch, "PATIENCE", 60 if loses_scheduler else 0.5)
-    monkeypatch.setattr(batch, "ANSWER_TIME", 3)
+    monkeypatch.setattr(running, "PATIENCE", 60 if loses_scheduler else 0.5)
+    monkeypatch.setattr(running, "ANSWER_TIME", 3)
     script += "import os; os._exit(0)" if loses_scheduler else "time.sleep(60)"
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as scheduler:
         try:

@@ -10,13 +10,13 @@ from scipy.special import erf
 from bei_studio.imaging import pixels
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.diffusion import diffuse, halve
-from bei_studio.imaging.resampling import LANCZOS, sampled
+from bei_studio.imaging.resampling import LANCZOS, sampled, sampled_at, spread_maximum
 from bei_studio.priors.bei import edge_fit
 from bei_studio.priors.bei.edge_model import EdgeModel, expected_capture, first_facets, spline_weights
 from bei_studio.priors.bei.gibbs import prior_state
-from bei_studio.priors.learned import spread_maximum
 from bei_studio.scene import bayer
-from bei_studio.scene.facets import Facets, draw
+from bei_studio.scene.facets import Facets, draw, draw_scattered
+from bei_studio.scene.places import rows_of
 
 
 def plain_facets(colour, geometry, rows, columns, blur):
@@ -41,6 +41,10 @@ def test_recapture_of_facets(edges, channels, scale):
     rimmed = Facets(colour, geometry).cut(Box(-1, -1, 171, 10))
     fast = draw(rimmed.colour, rimmed.geometry, rows + 1, columns + 1, np.float32(0.2), (0,) * channels)
     np.testing.assert_allclose(fast, plain_facets(colour, geometry, rows, columns, 0.2), atol=3e-4)
+    y, x = (at.ravel() for at in np.meshgrid(np.float32(rows + 1), np.float32(columns + 1), indexing="ij"))
+    order = rng.permutation(len(y))
+    scattered = draw_scattered(rimmed.colour, rimmed.geometry, y[order], x[order], np.float32(0.2), (0,) * channels)
+    np.testing.assert_allclose(scattered[:, 0], fast.reshape(channels, -1)[:, order], atol=1e-4)
 
 
 def test_expected_capture_is_the_spline_blend_of_nine_facets():
@@ -87,6 +91,9 @@ def test_resampling_is_lanczos(side):
     np.testing.assert_allclose(
         sampled(plane[None], places, places, LANCZOS, (stretch,) * 2)[0][inner], theirs[inner], atol=1e-5
     )
+    y, x = (at.ravel() for at in np.meshgrid(places, places, indexing="ij"))
+    scattered = sampled_at(plane[None], y, x, LANCZOS, (stretch,) * 2).reshape(side, side)
+    np.testing.assert_allclose(scattered[inner], theirs[inner], atol=1e-4)
 
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
@@ -94,13 +101,13 @@ def test_interleaving_clips_and_rounds(channels):
     planes = np.random.default_rng(0).uniform(-0.2, 1.2, (channels, 3, 5)).astype(np.float32)
     out = np.zeros((4, 7, channels), np.uint8)
     wanted = np.moveaxis(planes.clip(0, 1) * 255, 0, 2).round()
-    pixels.interleave(planes, out, 2, 1, *np.float32([255, 0, 1]))
+    pixels.interleave(planes.reshape(channels, -1), out, rows_of(Box(2, 1, 7, 4)), *np.float32([255, 0, 1]))
     assert (out[1:, 2:] == wanted).all() and not out[0].any() and not out[:, :2].any()
 
 
 def test_grain_is_white_and_has_the_deviation_asked_for():
     planes = np.zeros((1, 200, 200), np.float32)
-    pixels.add_grain(planes, 5, 9, np.float32(0.1))
+    pixels.add_grain(planes.reshape(1, -1), rows_of(Box(5, 9, 205, 209)), np.float32(0.1))
     assert planes.std() == pytest.approx(0.1, rel=0.03) and abs(planes.mean()) < 0.002
     assert abs(np.corrcoef(planes[0, 1:].ravel(), planes[0, :-1].ravel())[0, 1]) < 0.02
 

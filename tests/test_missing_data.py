@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from drawn import edge, psnr, random_picture, shapes
+from drawn import PHOTO_PRIORS, edge, psnr, random_picture, shapes
 
 import bei_studio as bei
 from bei_studio.scene.bayer import likely_patterns, mosaic_of
@@ -12,7 +12,7 @@ def scratches(height, width):
     return (x + 2 * y) % 41 < 6
 
 
-@pytest.mark.parametrize("prior", bei.PRIORS)
+@pytest.mark.parametrize("prior", PHOTO_PRIORS)
 def test_repair_beats_diffusion(prior):
     """Total variation only comes near: it closes thin lines off where it should carry them on."""
     truth, mask = shapes(120, 120), scratches(120, 120)
@@ -43,7 +43,7 @@ def test_an_edge_continues_across_a_scratch():
     assert abs(bei.inpaint(truth, mask) - truth)[mask].max() < 0.15
 
 
-@pytest.mark.parametrize("prior", bei.PRIORS)
+@pytest.mark.parametrize("prior", PHOTO_PRIORS)
 def test_flat_stays_flat(prior):
     flat = np.full((30, 30, 3), (9, 99, 199), np.uint8)
     assert (bei.inpaint(flat, scratches(30, 30), prior=prior) == flat).all()
@@ -75,7 +75,7 @@ def test_a_repair_is_a_scene(photo):
     assert (scene.recapture(1) == bei.inpaint(photo, mask)).all() and scene.recapture(2).shape == (120, 168, 3)
 
 
-@pytest.mark.parametrize("prior", bei.PRIORS)
+@pytest.mark.parametrize("prior", PHOTO_PRIORS)
 def test_demosaicing_beats_bilinear_in_every_pattern(prior):
     truth = shapes(91, 77)
     for pattern in PATTERNS:

@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import graphlib
 import importlib
 import re
 import subprocess
@@ -18,16 +19,21 @@ from bei_studio.cli import main
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"__main__", "cli"},
+    {"", "__main__", "cli"},
     {"gui"},
-    {"batch", "planning", "jobs"},
-    {"compare", "sheets", "scores", "posterior"},
-    {"saving", "recipe", "tasks"},
+    {"api"},
+    {"batch", "compare"},
+    {"pipeline"},
     {"files"},
     {"priors"},
     {"scene"},
+    {"imaging"},
     {"assets"},
 ]
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (ROOT / "bei_studio").rglob("*.py")
+}
 
 
 def blocks(page, language):
@@ -50,10 +56,10 @@ def test_command_examples(photo_file, photo, monkeypatch):
     Path("holiday").mkdir()
     for name, pixels in (("holiday/a.jpg", photo), ("mask.png", np.eye(60, 84)), ("mosaic.png", photo[..., 1])):
         bei.write(name, pixels)
-    assert [main(line.split()[1:]) for line in blocks("docs/command.md", "sh")[0].splitlines()] == [0] * 6
+    assert [main(line.split()[1:]) for line in blocks("docs/command.md", "sh")[0].splitlines()] == [0] * 10
 
 
-@pytest.mark.parametrize("name", ["tasks", "compare.trials", "priors.bei.posterior", "priors.mrf.recovery"])
+@pytest.mark.parametrize("name", ["api", "compare.trials", "priors.bei.posterior", "priors.mrf.recovery"])
 def test_docstring_examples(name):
     outcome = doctest.testmod(importlib.import_module(f"bei_studio.{name}"))
     assert outcome.attempted and not outcome.failed
@@ -65,14 +71,55 @@ def test_the_docs_list_every_prior_with_its_settings():
     assert listed == {name: [setting.name for setting in prior.settings] for name, prior in bei.PRIORS.items()}
 
 
+def imported(source, package):
+    """The modules that `source` imports: plainly, with `from`, relatively, or by `import_module` of a literal."""
+    names = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            wanted = {f"{base}.{alias.name}" for alias in node.names if alias.name != "__version__"}
+            names |= {name if name in MODULES else base for name in wanted}
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
+            literals = [argument.value for argument in node.args[:1] if isinstance(argument, ast.Constant)]
+            names |= {importlib.util.resolve_name(name, package) for name in literals}
+    return names
+
+
+IMPORTS = {
+    name: imported(path.read_text(), name if path.stem == "__init__" else name.rpartition(".")[0])
+    for name, path in MODULES.items()
+}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import bei_studio.gui",
+        "import os, bei_studio.gui as window",
+        "from bei_studio import gui",
+        "from .. import gui",
+        "def f():\n from ..gui import launch",
+        "importlib.import_module('bei_studio.gui')",
+    ],
+)
+def test_every_form_of_import_is_seen(line):
+    assert "bei_studio.gui" in imported(line, "bei_studio.scene")
+
+
 def test_imports_point_down_and_only_the_window_knows_qt():
     depths = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-    for path in set((ROOT / "bei_studio").rglob("*.py")) - {ROOT / "bei_studio/__init__.py"}:
-        own = path.relative_to(ROOT / "bei_studio").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text())):
-            top, _, rest = node.module.partition(".") if isinstance(node, ast.ImportFrom) else ("", "", "")
-            assert top != "PySide6" or own == "gui", path
-            assert top != "bei_studio" or not rest or depths[rest.split(".")[0]] >= depths[own], (path, rest)
+    for module, names in IMPORTS.items():
+        own = f"{module}.".split(".")[1]
+        for top, layer, *_ in (f"{name}.".split(".") for name in names):
+            assert top not in ("PySide6", "pyqtgraph") or own == "gui", module
+            assert top != "bei_studio" or depths[layer] >= depths[own], (module, layer)
+        assert not module.startswith("bei_studio.gui.model") or "PySide6.QtWidgets" not in names, module
+
+
+def test_there_is_no_import_circle():
+    assert set(graphlib.TopologicalSorter(IMPORTS).static_order()) > set(MODULES)
 
 
 def test_qt_has_built_its_classes_before_any_thread_needs_them():
@@ -82,4 +129,4 @@ def test_qt_has_built_its_classes_before_any_thread_needs_them():
 
 def test_every_public_name_exists_and_the_networks_are_small():
     assert all(getattr(bei, name) for name in bei.__all__)
-    assert [path.stat().st_size < 5e6 for path in (RESOURCES / "networks").iterdir()] == [True] * 3
+    assert [path.stat().st_size < 5e6 for path in (RESOURCES / "networks").iterdir()] == [True] * 5

@@ -1,15 +1,22 @@
 import numpy as np
 import pytest
-from drawn import edge, psnr, random_picture, shapes
+from drawn import PHOTO_PRIORS, edge, psnr, random_picture, shapes
 from PIL import Image
 
 import bei_studio as bei
-from bei_studio.tasks import scene_of
+from bei_studio.scene.inference import Inference
+from bei_studio.scene.scene import Scene
+from bei_studio.scene.tiles import Tiles
 
 EDGE_PRIORS = ["learned", "bei"]
 
 
-@pytest.mark.parametrize("prior", bei.PRIORS)
+def scene_of(observation, prior, side, cache_bytes=1 << 30):
+    inference = Inference(observation, bei.PRIORS[prior].model_for(observation, {}))
+    return Scene(Tiles(inference, cache_bytes, side), lambda: None)
+
+
+@pytest.mark.parametrize("prior", PHOTO_PRIORS)
 def test_every_prior_beats_lanczos(prior):
     truth = shapes(160, 160)
     small = Image.fromarray(truth).reduce(4)
@@ -33,8 +40,8 @@ def test_a_drawn_edge_is_read_right(prior, sigma, angle, contrast):
 @pytest.mark.parametrize("prior", EDGE_PRIORS)
 def test_tiled_equals_untiled(prior):
     observation = bei.Observation(shapes(90, 93) / np.float32(255))
-    tiled, whole = (scene_of(observation, prior, {}, side) for side in (32, 512))
-    assert len(tiled.boxes()) == 9 and len(whole.boxes()) == 1
+    tiled, whole = (scene_of(observation, prior, side) for side in (32, 512))
+    assert len(tiled.plain.boxes()) == 9 and len(whole.plain.boxes()) == 1
     for scale in (1.2, 3):
         np.testing.assert_allclose(tiled.recapture(scale), whole.recapture(scale), atol=2e-4)
 
@@ -42,14 +49,14 @@ def test_tiled_equals_untiled(prior):
 @pytest.mark.parametrize("prior", ["gaussian", "huber", "pearson", "pearson-multivariate", "tv"])
 def test_mrf_tiles_leave_no_seam(prior):
     observation = bei.Observation(shapes(64, 64))
-    tiled, whole = (scene_of(observation, prior, {}, side).recapture(3).astype(int) for side in (32, 64))
+    tiled, whole = (scene_of(observation, prior, side).recapture(3).astype(int) for side in (32, 64))
     assert abs(tiled - whole).max() <= 3 and abs(tiled - whole).mean() < 0.1
 
 
 @pytest.mark.parametrize("prior", [*EDGE_PRIORS, "tv"])
 @pytest.mark.parametrize("scale", [0.4, 1, 1.3, 2.5, 9])
 def test_a_region_is_the_crop_of_the_whole(prior, scale, photo):
-    scene = scene_of(bei.Observation(photo), prior, {}, 32)
+    scene = scene_of(bei.Observation(photo), prior, 32)
     whole = scene.recapture(scale, noise=0.02)
     left, top, right, bottom = (int(side * scale) for side in (13, 7, 70, 51))
     assert (
@@ -154,21 +161,21 @@ def test_less_blur_is_sharper(prior, photo):
 def test_progress_rises_to_one_and_can_cancel(photo):
     shares = []
     scene = bei.infer(photo, missing=np.eye(60, 84), on_progress=shares.append)
-    assert shares == sorted(shares) and shares[-1] == 1 and not scene.pending()
+    assert shares == sorted(shares) and shares[-1] == 1 and not scene.plain.pending()
     with pytest.raises(ZeroDivisionError):
         bei.infer(photo, on_progress=lambda share: 1 / 0)
 
 
 def test_the_cache_is_bounded(photo):
-    scene = scene_of(bei.Observation(photo), "bei", {}, 16, cache_bytes=200_000)
+    scene = scene_of(bei.Observation(photo), "bei", 16, cache_bytes=200_000)
     assert abs(scene.recapture(2).astype(int) - bei.upscale(photo, 2, prior="bei")).max() <= 1
-    assert 0 < len(scene.pending()) < len(scene.boxes())
+    assert 0 < len(scene.plain.pending()) < len(scene.plain.boxes())
 
 
 @pytest.mark.parametrize(
     ("image", "options", "cause"),
     [
-        (np.full((4, 4), np.nan), {"scale": 2}, "NaN"),
+        (np.full((4, 4), np.inf), {"scale": 2}, "infinite"),
         (np.zeros((0, 4)), {"scale": 2}, "empty"),
         (np.zeros((4, 4, 5)), {"scale": 2}, "shape"),
         (np.zeros(4), {"scale": 2}, "shape"),

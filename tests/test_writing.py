@@ -60,7 +60,7 @@ def test_streaming_through_the_disk_changes_nothing(suffix, scale, tmp_path, mon
     picture = bei.Picture(converted(shapes(130, 150), np.uint16))
     bei.write(tmp_path / f"a{suffix}", bei.upscale(picture.pixels, scale, prior="bei"))
     monkeypatch.setattr(writing, "IN_MEMORY_BYTES", 0)
-    monkeypatch.setattr("bei_studio.scene.scene.PIECE", 9000)
+    monkeypatch.setattr("bei_studio.scene.recapture.PIECE", 9000)
     bei.export(tmp_path / f"b{suffix}", picture, bei.Recipe(scale=scale, prior="bei"))
     assert (bei.read(tmp_path / f"a{suffix}").pixels == bei.read(tmp_path / f"b{suffix}").pixels).all()
     assert len(list(tmp_path.iterdir())) == 2

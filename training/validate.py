@@ -9,7 +9,7 @@ from numpy import ndarray
 from PIL import Image
 
 import bei_studio as bei
-from bei_studio.compare.scores import psnr
+from bei_studio.imaging.psnr import psnr
 from bei_studio.scene.bayer import mosaic_of
 from training.drawings import damage
 from training.examples import photograph, split

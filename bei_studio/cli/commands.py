@@ -4,17 +4,22 @@ import os
 import sys
 from argparse import Namespace
 from contextlib import closing
+from dataclasses import fields, replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from numba.core import event
 from tqdm import tqdm
 
-from bei_studio.batch.jobs import Job
+from bei_studio.batch.jobs import Job, ProjectJob
 from bei_studio.batch.planning import Item, plan
 from bei_studio.batch.running import Progress, State, run_batch
 from bei_studio.cli.arguments import FORMATS
-from bei_studio.files.formats import format_for
-from bei_studio.pipeline.recipe import Recipe
+from bei_studio.cli.outputs import check_outputs
+from bei_studio.files.formats import Dump, format_for
+from bei_studio.pipeline.project import read_recipe
+from bei_studio.pipeline.recipe import SIZES, Recipe
 from bei_studio.priors import PRIORS, SETTINGS
 
 
@@ -39,28 +44,54 @@ class Compiling(event.Listener):
         pass
 
 
-def recipe_from(args: Namespace) -> Recipe:
-    settings = PRIORS[args.prior].check({name: getattr(args, name) for name in SETTINGS})
-    size = args.size or ((args.width, args.height) if args.width or args.height else None)
-    plain = ("scale", "prior", "blur", "noise", "capture_blur", "capture_noise", "wrap", "dpi", "quality", "strip")
-    return Recipe(
-        size=size, settings=settings, first_frame=args.first_frame, **{name: getattr(args, name) for name in plain}
-    )
+def changes_from(args: Namespace) -> dict[str, Any]:
+    """The fields of a recipe that the options state."""
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    changes = {
+        field.name: given[field.name] for field in fields(Recipe) if field.name in given and field.name != "mask"
+    }
+    if args.width or args.height:
+        changes["size"] = args.width, args.height
+    if settings := {name: given[name] for name in SETTINGS if name in given}:
+        changes["settings"] = settings
+    return changes
+
+
+def job_from(args: Namespace, like: Recipe) -> Job:
+    changes = changes_from(args)
+    if args.command == "render":
+        return ProjectJob(like, project=args.save_project, changes=changes)
+    recipe = like.changed(**changes)
+    recipe = replace(recipe, settings=dict(like.under(recipe.prior).given_settings + recipe.given_settings))
+    if args.command == "upscale" and not (args.like or changes.keys() & SIZES):
+        raise ValueError("one of --scale, --width, --height, --size, --paper and --like is required")
+    if args.command == "clean" and recipe.clean is None:
+        recipe = replace(recipe, clean=1.0)
+    if args.command == "demosaic":
+        if args.prior and not PRIORS[args.prior].demosaics:
+            raise ValueError(f"the {args.prior} prior cannot demosaic")
+        recipe = replace(recipe, demosaic=True)
+    dump = args.dump_size and Dump(args.dump_size, args.dump_depth, args.dump_pattern)
+    return Job(recipe, args.mask and args.mask.absolute(), dump, args.save_project and args.save_project.absolute())
 
 
 def run(args: Namespace) -> int:
     output = Path(args.output)
+    args.inputs = list(chain.from_iterable(args.inputs))
+    like = read_recipe(args.like).borrowed() if args.like else Recipe()
     first, *others = args.inputs
     to_folder = args.output.endswith(("/", os.sep)) or output.is_dir() or not output.suffix
-    is_batch = args.command != "compare" and bool(others or first.is_dir() or to_folder)
+    is_batch = args.command not in ("compare", "render") and bool(others or first.is_dir() or to_folder)
     try:
         if not is_batch:
             format_for(output)
         if args.command == "compare":
             items = []
         else:
-            job = Job(recipe_from(args), args.command, args.mask and args.mask.absolute(), args.pattern, args.simulate)
-            items = plan(args.inputs, output, args.format and f".{args.format}") if is_batch else [Item(first, output)]
+            if is_batch and args.save_project:
+                raise ValueError("a project holds one picture, so --save-project needs one file in and one out")
+            job, suffix = job_from(args, like), args.format and f".{args.format}"
+            items = plan(args.inputs, output, suffix, bool(job.dump)) if is_batch else [Item(first, output)]
         if is_batch and not output.is_dir() and not to_folder and output.suffix.lower()[1:] in FORMATS:
             raise ValueError(f"Several pictures need a folder to go to, and {output} names a file.")
     except ValueError as error:
@@ -69,6 +100,8 @@ def run(args: Namespace) -> int:
         from bei_studio.cli.comparing import compare
 
         return compare(args)
+    if args.save_project:
+        check_outputs([args.save_project], [first, args.mask, args.like], args.overwrite)
     return run_files(job, items, args, is_batch)
 
 
@@ -89,6 +122,6 @@ def run_files(job: Job, items: list[Item], args: Namespace, is_batch: bool) -> i
     if ends[State.SKIPPED] == len(items):
         raise ValueError(f"There is no picture in {', '.join(map(str, args.inputs))}.")
     if is_batch:
-        advice = " Pass --overwrite to make those again." if ends[State.KEPT] else ""
+        advice = " Pass --overwrite to replace those that are there." if ends[State.KEPT] else ""
         print(f"{progress}.{advice}", file=sys.stderr)
     return 1 if ends[State.FAILED] else 0

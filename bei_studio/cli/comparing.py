@@ -2,49 +2,51 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
+from bei_studio.api import read
+from bei_studio.cli.outputs import check_outputs
 from bei_studio.compare.sheets import check_apart, export_comparison, figures
-from bei_studio.compare.trials import Trial, referenced, results, self_trial
-from bei_studio.files.atomic import always, identity, never
-from bei_studio.files.developing import developed
-from bei_studio.files.picture import Picture
-from bei_studio.files.reading import decode, read, read_mask
+from bei_studio.compare.trials import Trial, results, self_trial
+from bei_studio.files.atomic import always, never
+from bei_studio.files.reading import decode, read_mask
 from bei_studio.imaging.boxes import Box
-from bei_studio.imaging.pixels import extent
-from bei_studio.priors import DEFAULT_PRIOR
-from bei_studio.scene.bayer import as_mosaic, likely_patterns, observe_mosaic
-from bei_studio.scene.camera import output_size
-from bei_studio.scene.observation import Observation
+from bei_studio.imaging.masks import Mask
+from bei_studio.imaging.pixels import bounds
+from bei_studio.pipeline.develop import guessed_pattern
+from bei_studio.pipeline.recipe import Recipe
 
 PANE_SIDE = 2048  # output pixels; of a larger result, a sheet shows the middle
 
 
-def trial_from(args: Namespace, picture: Picture, task: str) -> Trial:
+def trial_from(args: Namespace, task: str) -> tuple[Trial, int]:
+    """The trial, and the width of the picture that it was made from."""
+    picture = (decode if task == "demosaic" and not args.score else read)(args.inputs[0])
     scale = args.scale or (4 if task == "upscale" else 1)
+    mask = Mask.of(read_mask(args.mask, picture)) if args.mask else None
+    recipe = Recipe(scale=scale, mask=mask, pattern=args.pattern, clean=args.clean)
     if args.score:
-        return self_trial(picture.pixels, task, scale, args.pattern or "RGGB")
-    if task == "demosaic":
-        mosaic = as_mosaic(picture.pixels)
-        own = picture.sensor.pattern if picture.sensor else likely_patterns(mosaic)[0]
-        observation = observe_mosaic(mosaic, args.pattern or own)
-    elif task == "inpaint" and not args.mask:
+        trial = self_trial(picture.pixels, task, scale, recipe)
+        return replace(trial, picture=replace(trial.picture, profile=picture.profile)), picture.size[0]
+    if task == "inpaint" and not args.mask:
         args.refuse("comparing repairs needs --mask, or --score")
-    else:
-        observation = Observation(picture.pixels, read_mask(args.mask, picture) if args.mask else None)
-    if args.reference:
-        return referenced(observation, read(args.reference).pixels)
-    return Trial(observation, output_size(observation.box.size, scale))
+    if task == "demosaic":
+        recipe = replace(recipe, demosaic=True, pattern=args.pattern or guessed_pattern(picture))
+    trial = Trial(picture, recipe)
+    return trial.against(read(args.reference).pixels) if args.reference else trial, picture.size[0]
 
 
 def region_of(trial: Trial, wanted: Box | None) -> Box:
-    whole, missing = trial.observation.box, trial.observation.missing
+    whole, mask = bounds(trial.picture.pixels), trial.recipe.mask
+    if mask is not None:
+        mask.require_size(whole.size)
     if wanted:
         if not wanted.area or wanted.clipped(whole) != wanted:
             raise ValueError(f"The region {tuple(wanted)} is empty or leaves the {whole.right}×{whole.bottom} picture.")
         return wanted
     side = max(int(PANE_SIDE * whole.right / trial.size[0]), 2)
-    return whole.around(extent(missing[..., 0]) if missing is not None and missing.any() else whole, (side, side))
+    return whole.around(mask.extent if mask else whole, (side, side))
 
 
 def compare(args: Namespace) -> int:
@@ -52,27 +54,18 @@ def compare(args: Namespace) -> int:
     sheet = Path(args.output)
     table = args.csv or sheet.with_suffix(".csv")
     check_apart(sheet, table)
-    for target in (sheet, table):
-        if identity(target) and identity(target) in map(identity, filter(None, (source, args.reference, args.mask))):
-            raise ValueError(f"Cannot write {target}: it is one of the inputs.")
-        if target.exists() and not args.overwrite:
-            raise FileExistsError(f"{target} exists already; pass --overwrite to replace it.")
-    picture = decode(source)
+    check_outputs([sheet, table], [source, args.reference, args.mask], args.overwrite)
     task = args.task or ("inpaint" if args.mask else "demosaic" if args.pattern else "upscale")
-    if task != "demosaic" or args.score:
-        picture = developed(picture, DEFAULT_PRIOR, {})
-    trial = trial_from(args, picture, task)
-    wanted = args.region and Box(*args.region).scaled(trial.observation.box.right / picture.size[0])
-    region = region_of(trial, wanted and (wanted.clipped(trial.observation.box) if args.score else wanted))
-    if region != trial.observation.box and not wanted:
+    trial, width = trial_from(args, task)
+    whole = bounds(trial.picture.pixels)
+    wanted = args.region and Box(*args.region).scaled(whole.right / width)
+    region = region_of(trial, wanted and (wanted.clipped(whole) if args.score else wanted))
+    if region != whole and not wanted:
         print(f"Comparing the region {','.join(map(str, region))}; --region chooses another.", file=sys.stderr)
     trial, found = trial.cropped(region), []
     for result in results(trial, args.priors):
-        if picture.sensor:
-            picture.sensor.develop(result.pixels)
         print(f"{result.prior:21}{figures(result)}", file=sys.stderr)
         found.append(result)
-    export_comparison(
-        sheet, table, source.name, found, trial.truth, picture.profile, always if args.overwrite else never
-    )
+    may_replace = always if args.overwrite else never
+    export_comparison(sheet, table, source.name, found, trial.truth, trial.picture.profile, may_replace)
     return 0

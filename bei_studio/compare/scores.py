@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from bei_studio.imaging.pixels import channels, colour_channels, to_planes
+from bei_studio.imaging.psnr import colours, psnr
 
 EDGE_BLURS = (1.19, 1.44, 1.68, 2.0, 2.38)
 EDGE_THRESHOLD = 0.2  # the paper's correction; it was 0.1
@@ -17,19 +17,6 @@ class Scores(NamedTuple):
     psnr: float  # dB over all colour channels; higher is better
     mssim: float  # 1 is best
     esmse: float  # edge stability; 0 is best
-
-
-def colours(pixels: ndarray) -> ndarray:
-    """Colour planes, weighted by alpha if there is any."""
-    planes = to_planes(pixels)
-    count = colour_channels(channels(pixels))
-    return planes[:count] * planes[-1] if len(planes) > count else planes
-
-
-def psnr(result: ndarray, truth: ndarray, where: ndarray | None = None) -> float:
-    error = colours(result) - colours(truth)
-    mean = float(np.square(error if where is None else error[:, where]).mean(dtype=float))
-    return -10 * math.log10(mean) if mean else math.inf
 
 
 def edge_stability(grey: ndarray) -> ndarray:

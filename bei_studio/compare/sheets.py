@@ -15,6 +15,7 @@ from bei_studio.files import colour, vips
 from bei_studio.files.atomic import MayReplace, always, folded, real, replacing
 from bei_studio.files.picture import Picture
 from bei_studio.files.writing import sheet_of, write_sheets
+from bei_studio.imaging.pixels import channels, converted
 from bei_studio.priors import prior_named
 
 GAP, LEAST_WIDTH = 12, 300

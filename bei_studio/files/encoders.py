@@ -1,6 +1,6 @@
 """What the formats' writers share: handing finished frames to libvips or Pillow."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -15,8 +15,7 @@ from bei_studio.files.metadata.exif_room import ExifRoom
 from bei_studio.files.picture import Picture
 from bei_studio.files.rasters import Raster
 from bei_studio.imaging.pixels import white
-
-Report = Callable[[float], object]
+from bei_studio.imaging.progress import Report
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_state_path
-
 from bei_studio.files.atomic import real
+from bei_studio.files.state import state_folder
 
 
 class Record(NamedTuple):
@@ -42,7 +41,7 @@ def key(path: Path) -> bytes:
 
 @contextmanager
 def opened() -> Iterator[sqlite3.Connection]:
-    path = user_state_path("bei-studio", appauthor=False, ensure_exists=True) / "results.sqlite"
+    path = state_folder() / "results.sqlite"
     with closing(sqlite3.connect(path)) as ledger, ledger:
         ledger.execute("PRAGMA synchronous = OFF")
         ledger.execute(f"CREATE TABLE IF NOT EXISTS results (target PRIMARY KEY, {', '.join(Record._fields)})")

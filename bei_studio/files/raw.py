@@ -5,12 +5,13 @@ display-referred pictures. The camera's colour matrix comes after.
 """
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.files.colour import srgb_decoded, srgb_encoded
+from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.kernels import inlined, kernel
 
 WHITE = 65535
@@ -87,6 +88,11 @@ class Sensor:
         mosaic = np.empty_like(self.samples)
         encode(self.samples, self.black, full, factors, self.shading, curves()[1], mosaic)
         return mosaic
+
+    def cut(self, box: Box) -> "Sensor":
+        """The part `box`, which starts on an even row and column."""
+        samples, shading = (np.ascontiguousarray(each[box.slices]) for each in (self.samples, self.shading))
+        return replace(self, samples=samples, shading=shading)
 
     def develop(self, pixels: ndarray) -> None:
         """Turn demosaicked 16-bit camera colours into sRGB, in place."""

@@ -8,13 +8,11 @@ from pathlib import Path
 from numpy import ndarray
 
 from bei_studio.files import colour, masks, vips
-from bei_studio.files.developing import developed
 from bei_studio.files.formats import DUMP_SUFFIXES, EXTRAS, Damaged, Dump, Headerless, Unreadable, codec, identify
 from bei_studio.files.formats.dump import is_dump, read_dump
 from bei_studio.files.metadata import turned_upright
 from bei_studio.files.metadata.exif import Exif
 from bei_studio.files.picture import Picture
-from bei_studio.priors import DEFAULT_PRIOR
 
 PathLike = str | os.PathLike[str]
 DECODERS = ("PIL", "imagecodecs", "pillow_heif", "pyvips", "rawpy", "tifffile")
@@ -22,7 +20,7 @@ RESOLUTION_IN_EXIF = ("WebP", "AVIF", "HEIC", "JPEG XL")
 
 
 def decode(path: PathLike, dump: Dump | None = None) -> Picture:
-    """`read`, except that a Bayer raw stays a mosaic, with its `sensor` set.
+    """Read a picture, upright and at its own depth. A Bayer raw stays a mosaic, with its `sensor` set.
 
     `dump` says how to read a file that has no header. Without it, one that seems to be such raises `Headerless`.
     """
@@ -82,20 +80,10 @@ def with_exif_applied(frame: Picture, kind: str) -> Picture:
     return replace(frame, metadata=metadata, notes=tuple(notes))
 
 
-def read(path: PathLike, *, prior: str = DEFAULT_PRIOR) -> Picture:
-    """Read a picture, upright and at its own depth. Its content tells the format, not its name.
-
-    A camera raw is demosaicked under `prior` and comes as 16-bit sRGB.
-
-    Raises OSError if the file cannot be opened, and ValueError if it is no picture, is damaged or is too large.
-    """
-    return developed(decode(path), prior, {})
-
-
 def read_mask(path: PathLike, picture: Picture | None = None) -> ndarray:
     """True where a mask file marks damage. With the `picture` that it is for, a marked copy of that is told too.
 
-    Raises as `read` does, and ValueError if it cannot be told what is marked.
+    Raises as `decode` does, and ValueError if it cannot be told what is marked.
     """
     mask = decode(path)
     try:

@@ -12,7 +12,7 @@ from numpy import ndarray
 
 from bei_studio.files import colour, depths, metadata, vips
 from bei_studio.files.atomic import MayReplace, always, replacing
-from bei_studio.files.encoders import Encoding, Frame, Report
+from bei_studio.files.encoders import Encoding, Frame
 from bei_studio.files.formats import JPEG, TIFF, Format, codec, format_for
 from bei_studio.files.limits import check_output
 from bei_studio.files.metadata.placement import Placement
@@ -21,6 +21,7 @@ from bei_studio.files.rasters import Held, spooled
 from bei_studio.files.reading import PathLike
 from bei_studio.imaging.boxes import Box, Size
 from bei_studio.imaging.pixels import bounds, channels
+from bei_studio.imaging.progress import Report, ignore
 
 IN_MEMORY_BYTES = 192 << 20  # a larger frame waits for its encoder on disk
 DRAWING_SHARE = 0.75  # of the progress; the rest is encoding
@@ -111,7 +112,7 @@ def write_sheets(
     sheets: Sequence[Sheet],
     quality: int | None,
     strip: bool,
-    report: Report = lambda share: None,
+    report: Report = ignore,
     may_replace: MayReplace = always,
 ) -> tuple[str, ...]:
     """Returns what the user should be told. `may_replace` is asked at the end, if there is a file at `target`."""

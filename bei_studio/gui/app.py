@@ -10,21 +10,28 @@ from types import TracebackType
 
 import numpy as np
 from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtGui import QColorSpace, QFileOpenEvent, QIcon, QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
-from bei_studio import __version__, tasks
+from bei_studio import __version__, api
 from bei_studio.assets import RESOURCES
-from bei_studio.gui.model.worker import Activity, Lane
+from bei_studio.gui.model.worker import Activity, Runner
 from bei_studio.gui.theme import choose_theme, chosen_theme
 from bei_studio.gui.window import Window
+from bei_studio.pipeline.recipe import Recipe
 
 
 class Application(QApplication):
     window: Window | None = None
 
     def __init__(self) -> None:
+        surface = QSurfaceFormat()
+        surface.setColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))  # or macOS takes it for the screen's own
+        QSurfaceFormat.setDefaultFormat(surface)
         super().__init__(sys.argv[:1])
+        self.handed: list[Path] = []
+        self._handing = QTimer(self, singleShot=True, interval=100)
+        self._handing.timeout.connect(self.open_handed)
         self.setOrganizationName("BEI Studio")
         self.setApplicationName("BEI Studio")
         self.setApplicationVersion(__version__)
@@ -34,21 +41,31 @@ class Application(QApplication):
         sys.setswitchinterval(0.001)  # so that busy workers hand the interpreter back to the window quickly
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QFileOpenEvent) and self.window:  # how macOS hands over a file
-            self.window.filing.open_paths([Path(event.file())])
+        if isinstance(event, QFileOpenEvent):  # how macOS hands over files, one after the other
+            self.handed.append(Path(event.file()))
+            self._handing.start()
         return super().event(event)
+
+    def open_handed(self) -> None:
+        if self.window:
+            paths, self.handed = self.handed, []
+            self.window.opening.open_paths(paths)
 
 
 def warm_up() -> Generator[object, None, None]:
     """Compile or load the kernels and networks, most wanted first, while the user is still choosing a picture."""
     picture = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
     small = picture[:16, :16]
-    yield tasks.upscale(np.tile(picture, (2, 4, 1)), 1.25, noise=0.01)  # as large as two tiles, to reserve their memory
-    yield tasks.inpaint(small, np.eye(16))
-    yield tasks.infer(small, "bei").sigma
-    yield tasks.inpaint(picture, np.pad(np.ones((40, 40)), 28))
-    yield tasks.demosaic(small[..., 0])
-    yield from (tasks.upscale(small, 2, prior=prior) for prior in ("pearson", "tv"))
+    yield api.upscale(
+        np.tile(picture, (2, 4, 1)), 1.25, noise=0.01, clean=1
+    )  # as large as two tiles, to reserve their memory
+    yield api.upscale(picture, 1.25, clean=0)
+    yield api.inpaint(small, np.eye(16))
+    yield api.render(small, Recipe(scale=1.25, rotate=3, exposure=1))
+    yield api.infer(small, "bei").sigma
+    yield api.inpaint(picture, np.pad(np.ones((40, 40)), 28))
+    yield api.demosaic(small[..., 0])
+    yield from (api.upscale(small, 2, prior=prior) for prior in ("pearson", "tv"))
     gc.freeze()  # a full collection of all that was loaded would stall the window
 
 
@@ -63,8 +80,8 @@ def run(paths: Sequence[Path]) -> int:
     sys.excepthook = show_exception
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.show()
-    QTimer.singleShot(0, lambda: window.filing.open_paths(paths))
-    background = Lane(app)
+    QTimer.singleShot(0, lambda: window.opening.start(paths))
+    background = Runner(app)
     QTimer.singleShot(100, lambda: background.start(Activity.WARMING_UP, lambda _: warm_up()))
     app.aboutToQuit.connect(background.shut_down)
     return app.exec()

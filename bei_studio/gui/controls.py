@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QSlider,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -102,6 +103,12 @@ def button(text: str, tip: str, action: Callable[[], object], primary: bool = Fa
     return widget
 
 
+def toggle(text: str, tip: str, action: Callable[[], object]) -> QPushButton:
+    widget = configured(QPushButton(text, autoDefault=False), toolTip=tip, checkable=True)
+    widget.toggled.connect(lambda: action())
+    return widget
+
+
 def number_box(name: str, low: float, high: float, decimals: int = 0, suffix: str = "") -> QDoubleSpinBox:
     box = QDoubleSpinBox(decimals=decimals, minimum=low, maximum=high, suffix=suffix)
     box.setKeyboardTracking(False)
@@ -109,6 +116,13 @@ def number_box(name: str, low: float, high: float, decimals: int = 0, suffix: st
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
     described(box, name)
     return box
+
+
+def show_number(box: QDoubleSpinBox, value: float) -> None:
+    """It leaves alone what is being typed, unless the value has changed."""
+    if round(value, box.decimals()) != box.value():
+        with silently(box):
+            box.setValue(value)
 
 
 def prior_box(priors: dict[str, Prior]) -> QComboBox:
@@ -148,6 +162,7 @@ class Dial(QWidget):
     """A slider with its name and a box to type in. `curve` maps 0 to 1 along the slider to a value."""
 
     moved = Signal(float)
+    held = Signal(bool)
 
     def __init__(self, name: str, tip: str, curve: Callable[[float], float], decimals: int, suffix: str) -> None:
         super().__init__()
@@ -159,12 +174,17 @@ class Dial(QWidget):
         self.box.setSingleStep(10.0 ** min(1 - decimals, 0))
         self.box.setFixedWidth(76)
         described(self.slider, name, tip)
+        self.reset = configured(QToolButton(), text="Auto", autoRaise=True, toolTip=f"Set {name} automatically again")
+        self.reset.hide()
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setVerticalSpacing(0)
-        layout.addWidget(label(name), 0, 0)
-        layout.addWidget(self.box, 0, 1)
-        layout.addWidget(self.slider, 1, 0, 1, 2)
+        layout.setColumnStretch(0, 1)
+        for place, widget in enumerate((label(name), self.reset, self.box)):
+            layout.addWidget(widget, 0, place)
+        layout.addWidget(self.slider, 1, 0, 1, 3)
+        self.slider.sliderPressed.connect(lambda: self.held.emit(True))
+        self.slider.sliderReleased.connect(lambda: self.held.emit(False))
         self.slider.valueChanged.connect(lambda step: self._report(self.values[step]))
         self.box.valueChanged.connect(self._report)
 
@@ -172,10 +192,16 @@ class Dial(QWidget):
         self.show_value(value)
         self.moved.emit(value)
 
-    def show_value(self, value: float) -> None:
+    def offer_reset(self, action: Callable[[], object]) -> None:
+        """For a value that is automatic until it is moved."""
+        self.reset.setMaximumHeight(self.box.sizeHint().height())
+        self.reset.clicked.connect(lambda: action())
+
+    def show_value(self, value: float, is_stated: bool | None = None) -> None:
+        if is_stated is not None:
+            self.reset.setVisible(is_stated)
         value = round(value, self.box.decimals())
-        with silently(self.slider, self.box):
-            if value != self.box.value():
-                self.box.setValue(value)
+        show_number(self.box, value)
+        with silently(self.slider):
             if value != self.values[self.slider.value()] and not self.slider.isSliderDown():
                 self.slider.setValue(min(range(STEPS + 1), key=lambda step: abs(self.values[step] - value)))

@@ -6,9 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from bei_studio.files.formats import READABLE_SUFFIXES, WRITABLE
+from bei_studio.files.formats import DUMP_SUFFIXES, PROJECT_SUFFIX, READABLE_SUFFIXES, WRITABLE
 
-PICTURES = f"Pictures ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in READABLE_SUFFIXES)});;All files (*)"
+OPENED = (*READABLE_SUFFIXES, *DUMP_SUFFIXES, PROJECT_SUFFIX)
+PICTURES = f"Pictures and projects ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in OPENED)});;All files (*)"
 FILTERS = {f"{format.name} ({' '.join(f'*{suffix}' for suffix in format.suffixes)})": format for format in WRITABLE}
 
 
@@ -68,6 +69,14 @@ def choose_target(parent: QWidget, title: str, suggestion: Path) -> Path | None:
     if any(name.lower().endswith(format.suffixes) for format in WRITABLE):
         return Path(name)
     target = Path(name + FILTERS.get(selected, WRITABLE[0]).suffixes[0])
+    return target if may_replace(parent, target) else None
+
+
+def choose_project(parent: QWidget, title: str, suggestion: Path) -> Path | None:
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), f"BEI Studio project (*{PROJECT_SUFFIX})")
+    if not name or name.lower().endswith(PROJECT_SUFFIX):
+        return Path(name) if name else None
+    target = Path(name + PROJECT_SUFFIX)
     return target if may_replace(parent, target) else None
 
 

@@ -2,22 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from bei_studio import __version__
-from bei_studio.gui import dialogs
+from bei_studio.gui import dialogs, recent
 from bei_studio.gui.canvas.brush import Tool
-from bei_studio.gui.filing import recent_files
 from bei_studio.gui.model.studio import TASKS
-from bei_studio.gui.panels.sidebar import TITLES
 from bei_studio.gui.theme import THEMES, choose_theme, chosen_theme
-
-if TYPE_CHECKING:
-    from bei_studio.gui.window import Window
 
 Key = QKeySequence.StandardKey
 QUALITIES = {"&Automatic (Lossless Stays Lossless)": None, "&High (90)": 90, "&Medium (80)": 80, "&Low (65)": 65}
@@ -32,7 +27,8 @@ Esc: cancel"""
 
 
 class Menus:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Any) -> None:
+        """`window` is the main window, which imports this module."""
         self.window, self.studio = window, window.studio
         self.need_a_picture: list[QAction] = []
         self._file(window.menuBar().addMenu("&File"))
@@ -48,7 +44,7 @@ class Menus:
         self.toolbar.toggleViewAction().setVisible(False)
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
         for group in (
-            (self.open, self.save, self.copy),
+            (self.open, self.export, self.project, self.copy),
             (self.undo, self.redo),
             (self.fit, self.actual),
             (self.split, self.compare),
@@ -82,45 +78,48 @@ class Menus:
 
     def _file(self, menu: QMenu) -> None:
         window, document = self.window, self.window.document
-        self.open = self._add(menu, "&Open…", window.filing.open, Key.Open, "Open a picture", always=True)
+        self.open = self._add(menu, "&Open…", window.opening.open, Key.Open, "Open a picture or a project", always=True)
         self.recent = menu.addMenu("Open &Recent")
         self.recent.aboutToShow.connect(self._list_recent)
-        self.save = self._add(menu, "&Save…", window.filing.save, "Ctrl+S", "Save the result")
-        self.batch = self._add(menu, "&Batch…", window.show_queue, "Ctrl+B", "Enlarge many pictures", always=True)
+        self.export = self._add(menu, "&Export…", window.saving.export, "Ctrl+S", "Write the result as a picture")
+        tip = "Save your work, to carry on later. A project holds the whole original"
+        self.project = self._add(menu, "&Save Project…", window.saving.save_project, "Ctrl+Shift+S", tip)
+        self.batch = self._add(menu, "&Batch…", window.show_queue, "Ctrl+B", "Work on many pictures", always=True)
         menu.addSeparator()
-        self.strip = self._switch(menu, "Leave Out &Location and Metadata", lambda on: document.change(strip=on))
+        self.strip = self._switch(menu, "Leave Out &Location and Metadata", lambda on: document.prefer(strip=on))
         self.need_a_picture.remove(self.strip)
         qualities = menu.addMenu("JPEG, WebP and AVIF Q&uality")
-        group = QActionGroup(window)
+        self.qualities = group = QActionGroup(window)
         for text, quality in QUALITIES.items():
-            action = group.addAction(self._add(qualities, text, partial(document.change, quality=quality), always=True))
+            action = group.addAction(self._add(qualities, text, partial(document.prefer, quality=quality), always=True))
             action.setCheckable(True)
-            action.setChecked(quality is None)
         menu.addSeparator()
         self._add(menu, "&Quit", window.close, "Ctrl+Q", always=True)
 
     def _list_recent(self) -> None:
         self.recent.clear()
-        for path in recent_files():
-            self.recent.addAction(path.name.replace("&", "&&"), partial(self.window.filing.open_paths, [path]))
+        for path in recent.files():
+            self.recent.addAction(path.name.replace("&", "&&"), partial(self.window.opening.open_paths, [path]))
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 
     def _edit(self, menu: QMenu) -> None:
-        filing, document = self.window.filing, self.window.document
-        self.undo = self._add(menu, "&Undo", document.undo, Key.Undo, "Undo the last stroke or repair")
-        self.redo = self._add(menu, "&Redo", document.redo, "Ctrl+Shift+Z Ctrl+Y", "Redo it")
+        window, document = self.window, self.window.document
+        self.undo = self._add(menu, "&Undo", partial(document.step, -1), Key.Undo, "Undo the last change")
+        self.redo = self._add(menu, "&Redo", partial(document.step, 1), "Ctrl+Shift+Z Ctrl+Y", "Redo it")
         menu.addSeparator()
-        self.copy = self._add(menu, "&Copy", filing.copy, Key.Copy, "Copy the result")
-        self._add(menu, "&Paste", lambda: filing.take(QGuiApplication.clipboard().mimeData()), Key.Paste, always=True)
+        self.copy = self._add(menu, "&Copy", window.saving.copy, Key.Copy, "Copy the result")
+        self._add(
+            menu, "&Paste", lambda: window.opening.take(QGuiApplication.clipboard().mimeData()), Key.Paste, always=True
+        )
 
     def _task(self, menu: QMenu) -> None:
         sidebar = self.window.sidebar
-        for number, (task, title) in enumerate(zip(TASKS, TITLES, strict=True), 1):
-            self._add(menu, f"&{title}", partial(self.studio.choose, task=task), f"Alt+{number}")
+        for number, (task, page) in enumerate(zip(TASKS, sidebar.pages, strict=True), 1):
+            self._add(menu, f"&{page.title}", partial(self.studio.choose, task=task), f"Alt+{number}")
         menu.addSeparator()
-        self._add(menu, "Do &It", lambda: sidebar.page.go.click(), "Ctrl+Return")
-        self._add(menu, "&Cancel", self.studio.cancel, "Esc", always=True)
+        self.go = self._add(menu, "", lambda: sidebar.page.go.click(), "Ctrl+Return")
+        self._add(menu, "C&ancel", self.studio.cancel, "Esc", always=True)
         tools = menu.addMenu("&Tools")
         for tool in Tool:
             self._add(tools, tool, partial(self._take_up, tool), tool[0])
@@ -154,13 +153,16 @@ class Menus:
         dialogs.message_box(self.window, QMessageBox.Icon.NoIcon, text).open()
 
     def refresh(self) -> None:
-        document, can_edit = self.studio.document, self.studio.can_edit
-        special = {
-            self.save: can_edit,
-            self.copy: can_edit,
-            self.split: document.is_open and not self.studio.is_comparing,
-        }
-        special |= {self.undo: can_edit and bool(document.done), self.redo: can_edit and bool(document.undone)}
+        document = self.studio.document
+        special = dict.fromkeys(
+            (self.export, self.project, self.copy), document.is_open and not self.studio.file_work.busy
+        )
+        special |= {self.undo: document.can_step(-1), self.redo: document.can_step(1)}
+        special[self.split] = document.is_open and not self.studio.is_comparing
+        self.go.setText(self.window.sidebar.page.go.text())
+        self.strip.setChecked(document.recipe.strip)
+        for action, quality in zip(self.qualities.actions(), QUALITIES.values(), strict=True):
+            action.setChecked(quality == document.recipe.quality)
         for action in self.need_a_picture:
             action.setEnabled(special.get(action, document.is_open))
         self.toolbar.setVisible(document.is_open)

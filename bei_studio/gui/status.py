@@ -6,9 +6,10 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QStatusBar
 
-from bei_studio.gui.canvas.overlays import MOST_SIGMA
 from bei_studio.gui.controls import STEPS, button, label, progress_bar
+from bei_studio.gui.model.maps import MOST_SIGMA
 from bei_studio.gui.model.studio import Studio
+from bei_studio.gui.model.worker import Activity
 
 
 def time_left(began: float, share: float) -> str:
@@ -36,21 +37,24 @@ class StatusBar(QStatusBar):
         studio.said.connect(lambda text: self.showMessage(text, 12_000))
         studio.viewport.changed.connect(self.refresh)
         studio.document.opened.connect(self.pixel.clear)
-        for lane in studio.lanes:
-            lane.changed.connect(self.refresh)
+        for runner in studio.runners:
+            runner.changed.connect(self.refresh)
         self.refresh()
 
     def refresh(self) -> None:
-        lane = next((lane for lane in reversed(self.studio.lanes) if lane.busy), None)
+        runner = next(
+            (runner for runner in reversed(self.studio.runners) if runner.activity not in (None, Activity.GAUGING)),
+            None,
+        )
         for widget in (self.activity, self.bar, self.cancel):
-            widget.setVisible(lane is not None)
-        if lane and lane.activity:
-            self.activity.setText(lane.activity + time_left(lane.began, lane.share))
-            self.bar.setValue(round(STEPS * lane.share))
+            widget.setVisible(runner is not None)
+        if runner and runner.activity:
+            self.activity.setText(runner.activity + time_left(runner.began, runner.share))
+            self.bar.setValue(round(STEPS * runner.share))
         self.zoom.setText(f"{self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
 
     def show_pixel(self, point: QPointF | None) -> None:
-        pixels, maps = self.studio.document.picture.pixels, self.studio.maps
+        pixels, maps = self.studio.prepared.picture.pixels, self.studio.maps
         if point is None or not (0 <= point.x() < pixels.shape[1] and 0 <= point.y() < len(pixels)):
             self.pixel.clear()
             return

@@ -4,22 +4,20 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QWidget
 
-from bei_studio.assets import RESOURCES
+from bei_studio.assets import RESOURCES, SAMPLE
 from bei_studio.gui.controls import button, column, label, row
-from bei_studio.gui.filing import SAMPLE, Filing
+from bei_studio.gui.opening import Opening
 
 
 class Welcome(QWidget):
-    def __init__(self, filing: Filing) -> None:
+    def __init__(self, opening: Opening) -> None:
         super().__init__()
         icon = QLabel(pixmap=QIcon(str(RESOURCES / "icon.svg")).pixmap(96))
         title = label("Drop or paste a picture here")
         title.setStyleSheet("font-size: 20pt; font-weight: 600")
-        hint = label(
-            "Enlarge it, repair it or develop a raw. Nothing is invented, and nothing leaves this computer.", faint=True
-        )
-        self.open = button("Open a Picture…", "Choose a file (Ctrl+O)", filing.open, primary=True)
-        self.sample = button("Try a Sample", "Open a small drawing", lambda: filing.open_paths([SAMPLE]))
+        hint = label("Enlarge it, clean it, repair it or develop a raw. Nothing leaves this computer.", faint=True)
+        self.open = button("Open a Picture…", "Choose a file (Ctrl+O)", opening.open, primary=True)
+        self.sample = button("Try a Sample", "Open a small drawing", lambda: opening.open_paths([SAMPLE]))
         self.sample.setMinimumSize(self.open.sizeHint())
         for text in (icon, title, hint):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)

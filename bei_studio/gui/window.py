@@ -9,14 +9,15 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from bei_studio.gui import dialogs
 from bei_studio.gui.batch.queue import Queue
-from bei_studio.gui.canvas.viewport import Viewport
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.compare.view import CompareView
 from bei_studio.gui.controls import row
-from bei_studio.gui.filing import Filing, can_take, copied
 from bei_studio.gui.menus import Menus
 from bei_studio.gui.model.studio import Studio
+from bei_studio.gui.model.viewport import Viewport
+from bei_studio.gui.opening import Opening, can_take, copied
 from bei_studio.gui.panels.sidebar import Sidebar
+from bei_studio.gui.saving import Saving
 from bei_studio.gui.status import StatusBar
 from bei_studio.gui.welcome import Welcome
 from bei_studio.priors import PRIORS
@@ -30,10 +31,11 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.studio = studio = Studio(self)
         self.document = studio.document
-        self.filing = Filing(studio, self)
-        self.welcome, self.canvas = Welcome(self.filing), Canvas(studio.viewport)
-        self.comparison = CompareView(studio, self.filing)
-        self.sidebar = Sidebar(studio, self.filing)
+        self.saving = Saving(studio, self)
+        self.opening = Opening(self.saving)
+        self.welcome, self.canvas = Welcome(self.opening), Canvas(studio.viewport)
+        self.comparison = CompareView(studio, self.saving)
+        self.sidebar = Sidebar(studio, self.opening)
         self.queue = Queue(self.document, self)
         self.status = StatusBar(studio)
         self.pages = QStackedWidget()
@@ -54,20 +56,15 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         studio = self.studio
-        for signal in (
-            studio.changed,
-            studio.filing.changed,
-            studio.editor.lane.changed,
-            self.sidebar.repair.tool_changed,
-        ):
+        for signal in (studio.changed, studio.file_work.changed, self.sidebar.repair.tool_changed):
             signal.connect(self.refresh)
         studio.failed.connect(self.show_error)
         self.document.opened.connect(self._opened)
         self.canvas.renderer.failed.connect(studio.failed)
-        self.canvas.stroked.connect(studio.editor.apply)
+        self.canvas.stroked.connect(self.sidebar.repair.apply)
         self.canvas.hovered.connect(self.status.show_pixel)
         self.comparison.adopted.connect(lambda: self.menus.compare.setChecked(False))
-        self.filing.batch_wanted.connect(self.show_queue)
+        self.opening.batch_wanted.connect(self.show_queue)
 
     def _restore(self) -> None:
         settings = QSettings()
@@ -75,14 +72,14 @@ class Window(QMainWindow):
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             self.resize((self.screen().availableSize() * 0.94).boundedTo(QSize(1280, 840)))
         if (prior := settings.value("prior")) in PRIORS:
-            self.document.change(prior=prior)
+            self.document.prefer(prior=prior)
         self.menus.strip.setChecked(bool(settings.value("strip", False, bool)))
         self.sidebar.repair.each_stroke.setChecked(bool(settings.value("repair_each_stroke", False, bool)))
 
     def _remember(self) -> None:
         recipe = self.document.recipe
-        values = {"geometry": self.saveGeometry(), "prior": recipe.prior, "strip": recipe.strip}
-        for name, value in (values | {"repair_each_stroke": self.studio.editor.repairs_each_stroke}).items():
+        values = {"geometry": self.saveGeometry(), "prior": self.document.usual_prior, "strip": recipe.strip}
+        for name, value in (values | {"repair_each_stroke": self.sidebar.repair.each_stroke.isChecked()}).items():
             QSettings().setValue(name, value)
 
     @property
@@ -108,23 +105,24 @@ class Window(QMainWindow):
             f"{document.name.replace('[*]', '[*][*]')}[*] – BEI Studio" if document.is_open else "BEI Studio[*]"
         )
         self.setWindowModified(document.has_unsaved_result)
+        self.sidebar.refresh()
         self.menus.refresh()
         if studio.is_comparing:
             self.comparison.refresh()
         elif document.is_open:
             self.canvas.show_shot(studio.shot())
-        tool = repair.tool if studio.task == "inpaint" and not studio.filing.busy else None
-        if (tool, repair.brush.box.value()) != (self.canvas.tool, self.canvas.brush_width):
-            self.canvas.tool = tool
-            self.canvas.brush_width = repair.brush.box.value()
+        handler = self.sidebar.handler()
+        tools = handler, repair.tool if studio.task == "inpaint" and not handler else None, repair.brush.box.value()
+        if tools != (self.canvas.handler, self.canvas.tool, self.canvas.brush_width) or handler:
+            self.canvas.handler, self.canvas.tool, self.canvas.brush_width = tools
             self.canvas.update()
-        self.sidebar.refresh()
 
     def compare(self, on: bool) -> None:
-        self.studio.inferring.cancel()
-        if on and self.studio.task == "upscale" and self.document.camera.copies:
+        if on and self.studio.task == "crop":
+            self.studio.choose(task="upscale")
+        if on and self.studio.task == "upscale" and self.studio.camera.copies:
             self.studio.upscale()
-            self.studio.inferring.cancel()
+        self.studio.inferring.cancel()
         self.studio.choose(is_comparing=on)
         if on:
             self.comparison.enter()
@@ -162,14 +160,14 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         data = copied(event.mimeData())  # a question asked during the drop would freeze the program it came from
-        QTimer.singleShot(0, lambda: self.filing.take(data))
+        QTimer.singleShot(0, lambda: self.opening.take(data))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.ignore()
         if not self._may_close:
             if self.queue.is_running and not dialogs.ask(self, "The batch is still running.", "Stop It and Quit"):
                 return
-            self.filing.leaving(self._agree_to_close)
+            self.saving.leaving(self._agree_to_close)
         if self._may_close:
             event.accept()
             self._remember()
@@ -182,7 +180,8 @@ class Window(QMainWindow):
 
     def shut_down(self) -> None:
         self.studio.shut_down()
-        self.queue.lane.shut_down()
+        self.saving.recovery.forget()
+        self.queue.runner.shut_down()
         self.queue.close()
         for canvas in self.findChildren(Canvas):
             canvas.renderer.shut_down()

@@ -42,6 +42,10 @@ class Box(NamedTuple):
         left, top = max(self.left, other.left), max(self.top, other.top)
         return Box(left, top, max(left, min(self.right, other.right)), max(top, min(self.bottom, other.bottom)))
 
+    def joined(self, other: "Box") -> "Box":
+        """The smallest box around both."""
+        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
     def moved(self, x: int, y: int) -> "Box":
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
@@ -75,8 +79,9 @@ class Box(NamedTuple):
         return self.tiles((width, max(area // width, 1)))
 
 
-def even_tile_size(size: Size, longest: int, workers: int, step: int = 16) -> Size:
-    """A tile size of whole `step`s that leaves no sliver, and no worker idle while another does the last tile."""
+def even_tile_size(size: Size, longest: int, workers: int = 2, step: int = 16) -> Size:
+    """A tile size of whole `step`s that leaves no sliver, and neither of two workers idle while the other does the
+    last tile. The machine's own cores don't count, since some results depend a little on the tiles."""
     columns, rows = (math.ceil(side / longest) for side in size)
     if columns * rows < 4 * workers:
         while columns * rows % workers and size[0] * size[1] / (columns * rows) > 96**2:

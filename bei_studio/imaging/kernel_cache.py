@@ -1,16 +1,23 @@
 """Numba's disk cache, without the third of a second that it takes to open."""
 
+from contextlib import suppress
 from typing import Any
 
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
+def hasten(compiled: Any) -> None:
+    """Numba loads its whole compiler, and much of SciPy, before it reads a cached kernel. Running one takes only the
+    runtime; on a miss, the compiler loads itself. This leans on internals, so if they change it steps aside."""
+    with suppress(AttributeError):
+        cache = compiled._cache
+        usual = cache.load_overload
 
-class KernelCache(FunctionCache):
-    """Numba loads its whole compiler, and much of SciPy, before it reads a cached kernel. Running one takes only
-    the runtime; on a miss, the compiler loads itself."""
+        def load(signature: Any, context: Any) -> Any:
+            try:
+                from numba.core.runtime import rtsys
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+                rtsys.initialize(context)
+                return cache._load_overload(signature, context)
+            except Exception:
+                return usual(signature, context)
+
+        cache.load_overload = load

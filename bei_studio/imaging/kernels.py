@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numpy import float32
 
-from bei_studio.imaging.kernel_cache import KernelCache
+from bei_studio.imaging.kernel_cache import hasten
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
@@ -49,7 +49,8 @@ def kernel(function: Function) -> Function:
     """Compile on first use, and keep the result on disk. Kernels are serial: `in_parallel` spreads them."""
     compiled = numba.njit(**OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so every run compiles
-        compiled._cache = KernelCache(function)
+        compiled.enable_caching()
+        hasten(compiled)
     return cast(Function, compiled)
 
 

@@ -18,8 +18,8 @@ def checked(image: ArrayLike) -> ndarray:
     if not pixels.size:
         raise ValueError(f"The picture is empty: its shape is {pixels.shape}.")
     pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
-    if pixels.dtype not in (np.uint8, np.uint16) and pixels.dtype.kind != "f":
-        raise ValueError(f"A picture's dtype must be uint8, uint16 or float, not {pixels.dtype}.")
+    if pixels.dtype.kind != "f" and (pixels.dtype.kind not in "iu" or pixels.itemsize > 4):
+        raise ValueError(f"A picture's dtype must be an integer of 8 to 32 bits or a float, not {pixels.dtype}.")
     return pixels
 
 
@@ -85,33 +85,41 @@ def grain_at(x: int, y: int) -> float32:
 
 
 @kernel
-def add_grain(planes: ndarray, left: int, top: int, noise: float32) -> None:
+def add_grain(values: ndarray, runs: ndarray, grain: float32) -> None:
     """The recapture noise ω′ of eq. 14. All channels get the same, so grey stays grey."""
-    for c in range(len(planes)):
-        for y in range(planes.shape[1]):
-            row = planes[c, y]
-            for x in range(len(row)):
-                row[x] += noise * grain_at(left + x, top + y)
+    for c in range(len(values)):
+        done = 0
+        for n in range(len(runs)):
+            y, left, width = runs[n]
+            row = values[c, done:]
+            for x in range(width):
+                row[x] += grain * grain_at(left + x, y)
+            done += width
 
 
 @kernel
-def interleave(planes: ndarray, out: ndarray, left: int, top: int, peak: float32, low: float32, high: float32) -> None:
-    """Clip and round `planes`, which are used up, into the (H, W, C) array `out`."""
-    count, height, width = planes.shape
+def interleave(values: ndarray, out: ndarray, runs: ndarray, peak: float32, low: float32, high: float32) -> None:
+    """Clip and round (C, N) `values`, which are used up, into the (H, W, C) array `out`.
+
+    Each of `runs` is a row, its first column and its length.
+    """
+    count, done = len(values), 0
     rounding = HALF if peak > ONE else ZERO
-    for y in range(height):
+    for n in range(len(runs)):
+        y, left, width = runs[n]
         for c in range(count):
-            row, is_alpha = planes[c, y], count % 2 == 0 and c == count - 1
+            row, is_alpha = values[c, done:], count % 2 == 0 and c == count - 1
             least, most = (ZERO, ONE) if is_alpha else (low, high)
             for x in range(width):
                 row[x] = clamp(row[x], least, most) * peak + rounding
-        line = out[top + y, left : left + width].reshape(-1)
+        line = out[y, left : left + width].reshape(-1)
         if count == 3:  # a constant stride lets the commonest case vectorise
-            red, green, blue = planes[0, y], planes[1, y], planes[2, y]
+            red, green, blue = values[0, done:], values[1, done:], values[2, done:]
             for x in range(width):
                 line[3 * x], line[3 * x + 1], line[3 * x + 2] = red[x], green[x], blue[x]
         else:
             for c in range(count):
-                row, channel = planes[c, y], line[c::count]
+                row, channel = values[c, done:], line[c::count]
                 for x in range(width):
                     channel[x] = row[x]
+        done += width

@@ -1,4 +1,4 @@
-"""Separable linear filters: interpolation, reduction and their adjoints."""
+"""Separable linear filters: interpolation, reduction and their adjoints; and a maximum filter."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.imaging.kernels import kernel
+from bei_studio.imaging.kernels import ZERO, inlined, kernel
+
+PHASES = 256  # places between two samples at which a filter is tabulated
 
 
 class Filter(NamedTuple):
@@ -96,7 +98,63 @@ def sampled(
     return resample(planes, taps(rows, height, filter, stretch[1]), taps(columns, width, filter, stretch[0]))
 
 
-def pin_alpha(alpha: ndarray, source: ndarray, rows: ndarray, columns: ndarray, reach: tuple[float, float]) -> None:
-    """Make `alpha` exactly 0 or 1 where all of the plane `source` within `reach` is, so that no ripple shows."""
-    near = sampled(source[None], rows, columns, LINEAR, reach)[0]
-    np.copyto(alpha, near, where=(near == 0) | (near == 1))
+def sampled_at(
+    planes: ndarray, rows: ndarray, columns: ndarray, filter: Filter, stretch: tuple[float, float] = (1, 1)
+) -> ndarray:
+    """`sampled` at places that form no lattice: (C, 1, N), for N rows each with its own column."""
+    phases = np.arange(PHASES + 2) / PHASES
+    across, down = (taps(phases % 1, 1, filter, each).weight for each in stretch)
+    for weights in (across, down):  # a whole phase is the next sample's first
+        weights[PHASES:] = np.roll(weights[0], 1)
+    return mix_places(planes, rows.astype(float32, copy=False), columns.astype(float32, copy=False), across, down)
+
+
+@inlined
+def weigh(table: ndarray, place: float32, side: int, weight: ndarray, index: ndarray) -> None:
+    whole = int(np.floor(place))
+    phase = (place - float32(whole)) * float32(PHASES)
+    row = int(phase)
+    for tap in range(len(weight)):
+        weight[tap] = table[row, tap] + (phase - float32(row)) * (table[row + 1, tap] - table[row, tap])
+        index[tap] = min(max(whole + 1 - len(weight) // 2 + tap, 0), side - 1)
+
+
+@kernel
+def mix_places(planes: ndarray, rows: ndarray, columns: ndarray, across: ndarray, down: ndarray) -> ndarray:
+    """`across` and `down` hold the weights at each phase."""
+    count, height, width = planes.shape
+    out = np.empty((count, 1, len(rows)), float32)
+    wx, wy = across[0].copy(), down[0].copy()
+    xs, ys = np.empty(len(wx), np.uint32), np.empty(len(wy), np.uint32)
+    for n in range(len(rows)):
+        weigh(across, columns[n], width, wx, xs)
+        weigh(down, rows[n], height, wy, ys)
+        for c in range(count):
+            first, rise = planes[c, ys[len(ys) // 2 - 1], xs[len(xs) // 2 - 1]], ZERO
+            for j in range(len(ys)):
+                line = ZERO
+                for i in range(len(xs)):
+                    line += wx[i] * (planes[c, ys[j], xs[i]] - first)
+                rise += wy[j] * line
+            out[c, 0, n] = first + rise
+    return out
+
+
+@kernel
+def spread_maximum(plane: ndarray, reach: int) -> ndarray:
+    """The largest value within `reach` of each place, of a plane that is nowhere negative."""
+    height, width = plane.shape
+    out = np.zeros_like(plane)
+    line = np.zeros(width + 2 * reach, float32)
+    for y in range(height):
+        line[:] = 0
+        middle, result = line[reach:], out[y]
+        for j in range(max(y - reach, 0), min(y + reach + 1, height)):
+            row = plane[j]
+            for x in range(width):
+                middle[x] = max(middle[x], row[x])
+        for i in range(2 * reach + 1):
+            shifted = line[i:]
+            for x in range(width):
+                result[x] = max(result[x], shifted[x])
+    return out

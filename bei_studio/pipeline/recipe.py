@@ -1,17 +1,41 @@
-"""What to do to a picture, as plain data that can cross threads and machines."""
+"""Every choice about a picture, as plain data that can cross threads and machines."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from bei_studio.priors import DEFAULT_PRIOR
+from bei_studio.imaging.masks import Mask
+from bei_studio.priors import DEFAULT_PRIOR, prior_named
+
+Colour = tuple[float, float, float]
+SIZES = ("scale", "size", "paper")
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A mask and the method that filled it. Choosing another method later leaves it as it is."""
+
+    mask: Mask
+    prior: str = DEFAULT_PRIOR
+    settings: tuple[tuple[str, float], ...] = ()
+    noise: float | None = None
+    wrap: bool = False
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """scale, or size: (width, height), where None keeps the proportions. With neither, the size stays.
+    """The stages run in a fixed order: develop, repair, infer, recapture, tone.
+
+    demosaic: the picture is a Bayer mosaic; a camera raw always is. pattern: None takes the raw's own, or a guess.
+    simulate: put a colour picture through the Bayer filter first.
+    repairs: in order; `repairing` adds one. mask: what is painted but not yet repaired. It changes no pixel.
     prior, settings: a name in `PRIORS`, and that prior's settings.
-    blur, noise: Cσ′ and the grain of `Scene.recapture`.
-    capture_blur, capture_noise, wrap: as in `Observation`.
+    capture_blur, capture_noise, softness, compression, wrap: as in `Observation`.
+    scale; or size: (width, height), where None keeps the proportions; or paper: its two sides in centimetres, to
+        cover at `dpi`. With none of them, the size stays.
+    blur, noise, clean, crop, rotate, flip: as in `Scene.recapture`.
+    exposure: in stops. balance: gains for red, green and blue light.
+    black, white: the values that become black and white, from 0 to 1; one each, or one a channel.
     dpi: the resolution to state. Without it, the print size is kept.
     quality, strip: as in `write`.
     first_frame: leave out all other frames or pages.
@@ -30,3 +54,52 @@ class Recipe:
     quality: int | None = None
     strip: bool = False
     first_frame: bool = False
+    demosaic: bool = False
+    pattern: str | None = None
+    simulate: bool = False
+    repairs: tuple[Repair, ...] = ()
+    mask: Mask | None = None
+    clean: float | None = None
+    softness: float | None = None
+    compression: float | None = None
+    paper: tuple[float, float] | None = None
+    crop: tuple[int, int, int, int] | None = None
+    rotate: float = 0.0
+    flip: bool = False
+    exposure: float = 0.0
+    balance: Colour = (1.0, 1.0, 1.0)
+    black: float | Colour = 0.0
+    white: float | Colour = 1.0
+
+    @property
+    def given_settings(self) -> tuple[tuple[str, float], ...]:
+        return tuple(sorted(prior_named(self.prior).check(self.settings).items()))
+
+    @property
+    def modelled_noise(self) -> float | None:
+        """The stated noise, if the prior reads it even when it does not clean."""
+        return self.capture_noise if prior_named(self.prior).reads_capture else None
+
+    def repairing(self, mask: Mask | None) -> "Recipe":
+        """This recipe with one more repair, by its prior, and with no mask left over."""
+        added = (
+            (Repair(mask, self.prior, self.given_settings, self.modelled_noise, self.wrap),) if mask is not None else ()
+        )
+        return replace(self, repairs=self.repairs + added, mask=None)
+
+    def under(self, prior: str) -> "Recipe":
+        """This recipe with another prior, and without the settings that it would not show."""
+        if prior == self.prior:
+            return self
+        capture_blur = self.capture_blur if prior_named(prior).reads_capture else None
+        return replace(self, prior=prior, settings={}, capture_blur=capture_blur)
+
+    def changed(self, **fields: Any) -> "Recipe":
+        """This recipe with other `fields`. A scale, a size and a paper take each other's place, and a prior takes
+        the old one's settings away."""
+        sizes: dict[str, Any] = dict.fromkeys(SIZES) if fields.keys() & SIZES else {}
+        return replace(self.under(fields.get("prior", self.prior)), **sizes | fields)
+
+    def borrowed(self) -> "Recipe":
+        """This recipe for another picture: without what names a place in this one."""
+        return replace(self, repairs=(), mask=None, crop=None, rotate=0.0, flip=False, first_frame=False)

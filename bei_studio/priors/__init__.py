@@ -8,11 +8,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bei_studio.priors.filling import FillingModel
     from bei_studio.scene.observation import Observation
+    from bei_studio.scene.tile import FillingModel
 
 Settings = Mapping[str, float | None]
 
@@ -42,6 +42,11 @@ class Prior:
     summary: str
     model: str  # "module:Class", with a dot first for this package; it is called with the observation and the settings
     settings: tuple[Setting, ...] = ()
+    flaws: tuple[str, ...] = ("softness", "noise")  # that it can undo
+    cleaner: str = ""  # the model that does, if it is another
+    reads_capture: bool = True  # a stated capture blur and noise, also when it does not clean
+    demosaics: bool = True
+    copies_texture: bool = True  # into wide holes
 
     def check(self, settings: Settings) -> dict[str, float]:
         """The settings that were given a value, or a ValueError if one is not this prior's or is out of range."""
@@ -53,8 +58,8 @@ class Prior:
             known[name].check(value)
         return given
 
-    def model_for(self, observation: "Observation", settings: Settings) -> "FillingModel":
-        module, name = self.model.split(":")
+    def model_for(self, observation: "Observation", settings: Settings, cleans: bool = False) -> "FillingModel":
+        module, name = (self.cleaner if cleans and self.cleaner else self.model).split(":")
         given = self.check(settings)
         return getattr(importlib.import_module(module, __name__), name)(observation, **given)
 
@@ -67,10 +72,27 @@ NU = Setting("nu", "Tail (ν)", "Smaller keeps more edges", 1e-3, 1e6)
 THRESHOLD = Setting("threshold", "Threshold (δ)", "Differences above it count as edges", 1e-5, 10)
 FINENESS = Setting("fineness", "Grid", "How many times finer than the picture to solve", 1, 8, whole=True)
 
+PLAIN: dict[str, Any] = {"flaws": (), "reads_capture": False, "copies_texture": False}
 PRIORS = {
     prior.name: prior
     for prior in (
-        Prior("learned", "Learned edges", "A small network, trained for fidelity alone. The best.", ".learned:Learned"),
+        Prior(
+            "learned",
+            "Learned edges",
+            "For photographs, drawings and text. Small networks, trained for fidelity alone.",
+            ".learned:Learned",
+            flaws=("softness", "noise", "compression"),
+            cleaner=".learned:Restoring",
+            reads_capture=False,
+        ),
+        Prior(
+            "pixel-art",
+            "Pixel art",
+            "For sprites and icons. Pixels stay square, with their own colours.",
+            ".pixel_art:PixelArt",
+            **PLAIN,
+            demosaics=False,
+        ),
         Prior(
             "bei",
             "Bayesian edges",
@@ -104,9 +126,21 @@ SETTINGS = {setting.name: setting for prior in PRIORS.values() for setting in pr
 BASELINES = {
     prior.name: prior
     for prior in (
-        Prior("lanczos", "Lanczos", "The usual sharp interpolation. Gaps are filled smoothly.", ".baselines:Lanczos"),
-        Prior("bilinear", "Bilinear", "The usual soft interpolation. Gaps are filled smoothly.", ".baselines:Bilinear"),
-        Prior("original", "Original", "The pixels as they are.", ".baselines:Original"),
+        Prior(
+            "lanczos",
+            "Lanczos",
+            "The usual sharp interpolation. Gaps are filled smoothly.",
+            ".baselines:Lanczos",
+            **PLAIN,
+        ),
+        Prior(
+            "bilinear",
+            "Bilinear",
+            "The usual soft interpolation. Gaps are filled smoothly.",
+            ".baselines:Bilinear",
+            **PLAIN,
+        ),
+        Prior("original", "Original", "The pixels as they are.", ".baselines:Original", **PLAIN),
     )
 }
 
@@ -114,6 +148,6 @@ BASELINES = {
 def prior_named(name: str) -> Prior:
     if name in BASELINES:
         return BASELINES[name]
-    if name not in PRIORS:
+    if not isinstance(name, str) or name not in PRIORS:
         raise ValueError(f"There is no prior named {name!r}; choose from {', '.join(PRIORS)}.")
     return PRIORS[name]

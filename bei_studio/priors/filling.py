@@ -1,45 +1,42 @@
 """Filling in an observation's missing samples, working only around them."""
 
 from collections.abc import Generator
-from typing import Protocol
 
 import numpy as np
 from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box, even_tile_size
-from bei_studio.imaging.kernels import CORES, in_parallel
-from bei_studio.imaging.pixels import colour_channels, converted, extent
+from bei_studio.imaging.kernels import in_parallel
+from bei_studio.imaging.pixels import colour_channels, extent
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.tile import Model
+from bei_studio.scene.tile import FillingModel
 
 BOX_COST = 128 * 128  # what setting up one more window costs, in pixels
 
 
-class FillingModel(Model, Protocol):
-    fill_halo: int
-
-    def fill(self, planes: ndarray, known: ndarray) -> ndarray:
-        """A guess at every sample of a grey or RGB window, from those that are `known`. The others are 0."""
-
-
 def fill(
-    observation: Observation, model: FillingModel, out: ndarray, first: Box | None = None, tile_side: int = 512
+    observation: Observation,
+    model: FillingModel,
+    out: ndarray,
+    first: Box | None = None,
+    within: Box | None = None,
+    copies_texture: bool = False,
 ) -> Generator[tuple[Box, float], None, None]:
     """Write the missing samples into `out`, which holds the observed ones, starting near `first`.
 
-    Yields each box as it is finished, with the share done.
+    Given `within`, only the boxes that touch it are filled. Yields each box as it is finished, with the share done.
     """
     out = np.atleast_3d(out)
     missing = observation.holes
-    if missing.shape[2] == 1:
+    if missing.shape[2] == 1 and copies_texture:
         from bei_studio.priors.wide_holes import fill_wide_holes
 
-        observation = yield from fill_wide_holes(observation, out)
+        observation = yield from fill_wide_holes(observation, model, out, within)
         missing = observation.holes
     damaged = extent(missing[..., 0]) if missing.shape[2] == 1 else observation.box
     if not damaged.area:
         return
-    boxes = damaged.tiles(even_tile_size(damaged.size, min(tile_side, model.tile_side), CORES))
+    boxes = damaged.tiles(even_tile_size(damaged.size, model.tile_side), within)
     if missing.shape[2] == 1:
         boxes = [part for box in boxes for part in closely_covering(missing[..., 0], box, model.fill_halo)]
     boxes = sorted((box for box in boxes if missing[box.slices].any()), key=(first or damaged).distance)
@@ -60,18 +57,24 @@ def closely_covering(hole: ndarray, box: Box, halo: int) -> list[Box]:
 
 def fill_box(observation: Observation, model: FillingModel, out: ndarray, box: Box) -> Box:
     missing = observation.holes
-    window = box.grown(model.fill_halo).aligned(model.step)
-    window = window if observation.wrap else window.clipped(observation.box)
+    halo = model.fill_halo
+    while True:  # until it reaches something known
+        window = box.grown(halo).aligned(model.step)
+        window = window if observation.wrap else window.clipped(observation.box)
+        known = np.ascontiguousarray(observation.known(window))
+        if known.any() or window.clipped(observation.box) == observation.box:
+            break
+        halo *= 2
     planes = observation.planes(window)
-    known = np.broadcast_to(~np.moveaxis(observation.cut(missing, window), 2, 0), planes.shape).copy()
     colours = colour_channels(len(planes))
     planes = np.where(known, planes, 0)
     if len(planes) > colours:
-        known[:colours] &= (planes[-1] > 0) | ~known[-1]
-        planes[:colours] *= known[:colours]
+        if observation.has_alpha:
+            known[:colours] &= (planes[-1] > 0) | ~known[-1]
+            planes[:colours] *= known[:colours]
         planes[colours:] = model.fill(planes[colours:], known[colours:]).clip(0, 1)
     planes[:colours] = model.fill(planes[:colours], known[:colours]).clip(*observation.limits)
-    filled = converted(planes[:, *box.within(window).slices], out.dtype)
+    filled = observation.levels.to_values(planes[:, *box.within(window).slices], out.dtype)
     holes = np.broadcast_to(np.moveaxis(missing[box.slices], 2, 0), filled.shape)
     for channel, (plane, hole) in enumerate(zip(filled, holes, strict=True)):
         np.copyto(out[*box.slices, channel], plane, where=hole)

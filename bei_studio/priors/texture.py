@@ -5,7 +5,7 @@ Coarse to fine, every patch over the hole looks for the intact patch most like i
 et al. 2017), or smooth patches would always win.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy import float32, int32, ndarray
@@ -14,12 +14,13 @@ from bei_studio.imaging.diffusion import diffuse, halve
 from bei_studio.imaging.kernels import ZERO, clamp, inlined, kernel
 from bei_studio.imaging.pixels import bounds, colour_channels, extent
 
+Fill = Callable[[ndarray, ndarray], ndarray]  # from planes and an (H, W) mask of what is known
 PATCH, STRIDE = 8, 3
 MOST_TONE = float32(0.04)  # a patch may be lightened or tinted this much, so that it can carry on a gradient
 
 
-def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int) -> Iterator[ndarray]:
-    """Ever finer fills of `hole`; none if there is no intact patch to copy."""
+def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int, lay_out: Fill) -> Iterator[ndarray]:
+    """Ever finer fills of `hole`; none if there is no intact patch to copy. `lay_out` fills the coarsest first."""
     colours = colour_channels(len(planes))
     grey = planes[:colours].mean(0)
     roughness = abs(np.diff(grey, axis=0, append=grey[-1:])) + abs(np.diff(grey, axis=1, append=grey[:, -1:]))
@@ -44,6 +45,7 @@ def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int) -> I
         matches = inherited(places, shifts, sources)
         if depth == len(levels) - 1:
             stack[:] = diffuse(stack, its_known)
+            stack[:colours] = np.where(its_known, stack[:colours], lay_out(stack[:colours], its_known).clip(low, high))
         else:
             enlarged = levels[depth + 1][0].repeat(2, 1).repeat(2, 2)[:, : len(its_hole), : its_hole.shape[1]]
             np.copyto(stack, enlarged, where=its_hole)

@@ -8,9 +8,10 @@ from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.diffusion import diffuse
-from bei_studio.imaging.pixels import bounds, colour_channels, converted, extent
+from bei_studio.imaging.pixels import bounds, colour_channels, extent
 from bei_studio.priors.texture import synthesise
 from bei_studio.scene.observation import Observation
+from bei_studio.scene.tile import FillingModel
 
 CELL, WIDE_CELLS = 4, 7  # a hole is wide where a square of 7 cells of 4 pixels fits in it
 
@@ -42,18 +43,31 @@ def wide_holes(missing: ndarray) -> Iterator[tuple[Box, ndarray, int]]:
         yield window, near & missing[window.slices], radius
 
 
-def fill_wide_holes(observation: Observation, out: ndarray) -> Generator[tuple[Box, float], None, Observation]:
-    """Write the wide holes into `out`, and return what is then observed. Yields a box whenever it has improved."""
+def fill_wide_holes(
+    observation: Observation, model: FillingModel, out: ndarray, within: Box | None
+) -> Generator[tuple[Box, float], None, Observation]:
+    """Write the wide holes into `out`, and return what is then observed. Yields a box whenever it has improved.
+
+    The model lays each hole out at a size at which it is thin, and texture is then copied to match.
+    """
+
+    def lay_out(planes: ndarray, known: ndarray) -> ndarray:
+        return model.fill(planes * known, np.broadcast_to(known, planes.shape).copy())
+
     missing = observation.holes[..., 0]
     for window, hole, radius in wide_holes(missing):
-        known = ~missing[window.slices]
+        if within and not window.clipped(within).area:
+            continue
+        known = observation.known(window).min(0)
         planes = observation.planes(window)
-        if len(planes) % 2 == 0:
+        if observation.has_alpha:
             planes[:-1] = diffuse(planes[:-1], known & (planes[-1] > 0))
         done = False
-        for guess in synthesise(diffuse(planes, known), known, hole, radius):
+        for guess in synthesise(diffuse(planes, known), known, hole, radius, lay_out):
             guess[colour_channels(len(guess)) :].clip(0, 1, out=guess[colour_channels(len(guess)) :])
-            out[window.slices][hole] = converted(guess[:, hole].T.clip(*observation.limits), out.dtype)
+            out[window.slices][hole] = observation.levels.to_values(
+                guess[:, hole].T.clip(*observation.limits), out.dtype
+            )
             done = True
             yield window, 0.0
         if done:

@@ -1,5 +1,7 @@
 """Bayer filters: which sample each pixel has, and plain interpolation of the others."""
 
+from typing import Any
+
 import numpy as np
 from numpy import float32, ndarray
 from numpy.typing import ArrayLike
@@ -51,15 +53,18 @@ def own_mosaic(pixels: ndarray) -> ndarray | None:
         return None
 
 
-def observe_mosaic(image: ArrayLike, pattern: str) -> Observation:
+def observe_mosaic(image: ArrayLike, pattern: str, **known: Any) -> Observation:
+    """`known` is what else an `Observation` can state."""
     mosaic = as_mosaic(image)
     if min(mosaic.shape) < 2:
         raise ValueError(
             f"A mosaic needs at least 2×2 pixels to hold every colour, not {mosaic.shape[1]}×{len(mosaic)}."
         )
+    if known.get("wrap") and (len(mosaic) % 2 or mosaic.shape[1] % 2):
+        raise ValueError(f"A mosaic's sides can meet only if they are even, not {mosaic.shape[1]}×{len(mosaic)}.")
     missing = sampled_channels(pattern, *mosaic.shape)
     np.invert(missing, out=missing)
-    return Observation(np.broadcast_to(mosaic[..., None], missing.shape), missing)
+    return Observation(np.broadcast_to(mosaic[..., None], missing.shape), missing, **known)
 
 
 def likely_patterns(mosaic: ndarray) -> tuple[str, str]:

@@ -108,7 +108,7 @@ def measure(tile: Tile) -> Edges:
     first brought to agree with the picture under the stated one."""
     fine = tile.bare(FINENESS)
     picture = tile.picture[:, 1:-1, 1:-1]
-    spread = max(tile.observation.capture_blur * FINENESS, 0.3)
+    spread = max(tile.observation.blur * FINENESS, 0.3)
     capture = [taps(np.arange(side) * FINENESS + 1.0, side * FINENESS, GAUSSIAN, spread) for side in picture.shape[1:]]
     back = [taps((np.arange(side * FINENESS) - 1) / FINENESS, side, LANCZOS) for side in picture.shape[1:]]
     for _ in range(4):

@@ -15,6 +15,7 @@ from numpy import float32, ndarray
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.kernels import HALF, ONE, erf, inlined, kernel
 from bei_studio.scene.camera import Camera
+from bei_studio.scene.places import Places
 
 LANES = 16  # loops run over whole vectors, so that no pixel is left to a scalar tail that rounds differently
 BLOCK = 9 * LANES  # cells worked on at once; their facets stay in the first-level cache
@@ -43,10 +44,11 @@ class Facets:
                 geometry[:, OFFSET, y] += geometry[:, GY, y] * (y - min(max(y, top), bottom - 1))
         return Facets(colour, geometry)
 
-    def render(self, rows: ndarray, columns: ndarray, camera: Camera) -> ndarray:
-        """Planes at the rising places `rows` × `columns`, which lie between the first facet and the last."""
+    def render(self, places: Places, camera: Camera) -> ndarray:
+        """Planes at `places`, which lie between the first facet and the last. Those of a lattice rise."""
         channels = (0,) * self.colour.shape[1]  # a tuple's length is known when compiling
-        return draw(self.colour, self.geometry, rows, columns, float32(camera.blur), channels)
+        drawing = draw if places.is_lattice else draw_scattered
+        return drawing(self.colour, self.geometry, places.rows, places.columns, float32(camera.blur), channels)
 
 
 @kernel
@@ -92,6 +94,30 @@ def profile(edge: ndarray, x: int, dx: float32, dy: float32) -> float32:
     return erf(edge[OFFSET, x] + edge[GX, x] * dx + edge[GY, x] * dy)
 
 
+@inlined
+def shade(
+    base: ndarray, edges: ndarray, above: int, us: ndarray, vs: ndarray, count: int, line: ndarray, channels: tuple
+) -> None:
+    """One place (u, v) in each of `count` cells, between the prepared rows `above` and the other."""
+    for c in range(len(channels)):
+        upper, lower = base[above, c], base[1 - above, c]
+        for x in range(count):
+            top = upper[x] + us[x] * (upper[x + 1] - upper[x])
+            line[c, x] = top + vs[x] * (lower[x] + us[x] * (lower[x + 1] - lower[x]) - top)
+    for k in range(edges.shape[1]):
+        upper, lower = edges[above, k], edges[1 - above, k]
+        for x in range(count):
+            u, v = us[x], vs[x]
+            upper_left = (ONE - u) * (ONE - v) * profile(upper, x, u, v)
+            upper_right = u * (ONE - v) * profile(upper, x + 1, u - ONE, v)
+            lower_left = (ONE - u) * v * profile(lower, x, u, v - ONE)
+            lower_right = u * v * profile(lower, x + 1, u - ONE, v - ONE)
+            for c in range(len(channels)):
+                i = CONTRAST + c
+                rise = upper[i, x] * upper_left + upper[i, x + 1] * upper_right
+                line[c, x] += rise + lower[i, x] * lower_left + lower[i, x + 1] * lower_right
+
+
 @kernel
 def draw(
     colour: ndarray, geometry: ndarray, rows: ndarray, columns: ndarray, blur: float32, channels: tuple
@@ -101,7 +127,7 @@ def draw(
     out = np.empty((len(channels), len(rows), len(columns)), float32)
     base = np.zeros((2, 3, BLOCK + LANES), float32)
     edges = np.zeros((2, len(geometry), CONTRAST + 3, BLOCK + LANES), float32)
-    slot = np.empty(len(columns), np.uint32)
+    slot, down = np.empty(len(columns), np.uint32), np.empty(BLOCK, float32)
     first = 0
     while first < len(columns):
         start = int(columns[first])
@@ -122,32 +148,79 @@ def draw(
         held = -2
         for y in range(len(rows)):
             row = int(rows[y])
-            v = float32(rows[y] - row)
+            down[:] = rows[y] - row
             for needed in range(max(row, held + 2), row + 2):  # adjacent rows differ in parity, which picks the slot
                 prepare(colour, geometry, needed, start, cells + 1, blur, base[needed % 2], edges[needed % 2])
-            held, above, below = row, row % 2, 1 - row % 2
+            held = row
             for phase in range(phases):
-                line, us = lines[phase], across[phase, 0]
-                for c in range(len(channels)):
-                    upper, lower = base[above, c], base[below, c]
-                    for x in range(count):
-                        top = upper[x] + us[x] * (upper[x + 1] - upper[x])
-                        line[c, x] = top + v * (lower[x] + us[x] * (lower[x + 1] - lower[x]) - top)
-                for k in range(len(geometry)):
-                    upper, lower = edges[above, k], edges[below, k]
-                    for x in range(count):
-                        u = us[x]
-                        upper_left = (ONE - u) * (ONE - v) * profile(upper, x, u, v)
-                        upper_right = u * (ONE - v) * profile(upper, x + 1, u - ONE, v)
-                        lower_left = (ONE - u) * v * profile(lower, x, u, v - ONE)
-                        lower_right = u * v * profile(lower, x + 1, u - ONE, v - ONE)
-                        for c in range(len(channels)):
-                            i = CONTRAST + c
-                            rise = upper[i, x] * upper_left + upper[i, x + 1] * upper_right
-                            line[c, x] += rise + lower[i, x] * lower_left + lower[i, x + 1] * lower_right
+                shade(base, edges, row % 2, across[phase, 0], down, count, lines[phase], channels)
             for c in range(len(channels)):
                 pixels, channel = out[c, y, first:end], values[BLOCK * c :]
                 for x in range(len(slots)):
                     pixels[x] = channel[slots[x]]
         first = end
+    return out
+
+
+@inlined
+def by_row(rows: ndarray, height: int) -> tuple[ndarray, ndarray]:
+    """A counting sort: the places in the order of their row of cells, and where each row ends in that."""
+    ends, order = np.zeros(height + 1, np.uint32), np.empty(len(rows), np.uint32)
+    for n in range(len(rows)):
+        ends[np.uint32(rows[n]) + 1] += 1
+    for row in range(height):
+        ends[row + 1] += ends[row]
+    for n in range(len(rows)):
+        own = np.uint32(rows[n])
+        order[ends[own]] = n
+        ends[own] += 1
+    return order, ends
+
+
+@kernel
+def draw_scattered(
+    colour: ndarray, geometry: ndarray, rows: ndarray, columns: ndarray, blur: float32, channels: tuple
+) -> ndarray:
+    """`draw` for places that form no lattice. Sorted into their cells, they take the same vectors: phase n is the
+    n-th place in every cell."""
+    out = np.empty((len(channels), 1, len(rows)), float32)
+    base = np.zeros((2, 3, BLOCK + LANES), float32)
+    edges = np.zeros((2, len(geometry), CONTRAST + 3, BLOCK + LANES), float32)
+    order, ends = by_row(rows, colour.shape[2])
+    slots, taken = np.empty(len(rows), np.uint32), np.zeros(colour.shape[3], np.uint32)
+    at = lines = np.zeros((0, 0, 3, BLOCK), float32)
+    for row in range(colour.shape[2]):
+        own = order[ends[row - 1] if row else 0 : ends[row]]
+        if not len(own):
+            continue
+        start, last = colour.shape[3], 0
+        for n in own:
+            start, last = min(start, int(columns[n])), max(last, int(columns[n]))
+        blocks = (last - start) // BLOCK + 1
+        taken[start : last + 1] = 0
+        for i in range(len(own)):
+            cell = np.uint32(columns[own[i]])
+            slots[i] = taken[cell]
+            taken[cell] += 1
+        phases = int(taken[start : last + 1].max())
+        if phases > at.shape[1] or blocks > len(at):
+            shape = max(blocks, len(at)), max(phases, at.shape[1]), 3, BLOCK
+            at, lines = np.zeros(shape, float32), np.empty(shape, float32)
+        places, values = at.reshape(-1), lines.reshape(-1)
+        for i in range(len(own)):
+            column = columns[own[i]]
+            cell = np.uint32(int(column) - start)
+            slot = slots[i] = np.uint32((cell // BLOCK * at.shape[1] + slots[i]) * 3 * BLOCK + cell % BLOCK)
+            places[slot], places[slot + BLOCK] = column - np.floor(column), rows[own[i]] - float32(row)
+        for block in range(blocks):
+            cells = min(last + 1 - start - block * BLOCK, BLOCK)
+            for j in range(2):
+                prepare(colour, geometry, row + j, start + block * BLOCK, cells + 1, blur, base[j], edges[j])
+            for phase in range(phases):
+                us, vs = at[block, phase, 0], at[block, phase, 1]
+                shade(base, edges, 0, us, vs, (cells + LANES - 1) // LANES * LANES, lines[block, phase], channels)
+        for c in range(len(channels)):
+            pixels, channel = out[c, 0], values[BLOCK * c :]
+            for i in range(len(own)):
+                pixels[own[i]] = channel[slots[i]]
     return out

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
+from bei_studio.scene.choices import FLAW_LIMITS
+
 
 class Flaws(NamedTuple):
     """softness: the blur in pixels, beyond the ⅓ of a picture that was reduced by averaging.
@@ -16,6 +18,11 @@ class Flaws(NamedTuple):
     noise: float = 0.0
     compression: float = 0.0
 
+    @property
+    def are_slight(self) -> bool:
+        """Sharp, clean pictures gauge no higher, and are better left as they are."""
+        return all(own <= slight for own, slight in zip(self, SLIGHT, strict=True))
+
     def coded(self) -> ndarray:
         """As the networks take and give them: about 0 to 1 each, and about evenly hard to tell apart."""
         return np.array([self.softness / 2, np.sqrt(self.noise / 0.2), np.sqrt(self.compression / 3)], np.float32)
@@ -24,3 +31,7 @@ class Flaws(NamedTuple):
     def decoded(cls, codes: ndarray) -> "Flaws":
         softness, noise, compression = map(float, codes)
         return cls(2 * softness, 0.2 * noise**2, 3 * compression**2)
+
+
+SLIGHT = Flaws(0.44, 0.0058, 0.087)
+MOST_FLAWS = Flaws(**FLAW_LIMITS)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box
-from bei_studio.imaging.resampling import LANCZOS, Filter, sampled
+from bei_studio.imaging.resampling import LANCZOS, Filter
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.facets import cut_planes
+from bei_studio.scene.places import Places
 from bei_studio.scene.tile import RIM
 
 
@@ -26,14 +27,17 @@ class Grid:
     def cut(self, box: Box) -> "Grid":
         return Grid(cut_planes(self.planes[None], *box.scaled(self.fineness))[0], self.fineness, self.filter)
 
-    def render(self, rows: ndarray, columns: ndarray, camera: Camera) -> ndarray:
+    def render(self, places: Places, camera: Camera) -> ndarray:
         fineness = self.fineness
         stretch = max(fineness / min(camera.scales), 1)
         # The grid has the blur of a natural recapture already, so only the difference is applied.
         extra = (camera.blur**2 - camera.natural_blur**2) * (fineness / stretch) ** 2
         filter = widened(self.filter, extra, (RIM - 1) * fineness / stretch) if extra else self.filter
-        fine_rows, fine_columns = ((places + 0.5) * fineness - 0.5 for places in (rows, columns))
-        return sampled(self.planes, fine_rows, fine_columns, filter, (stretch, stretch))
+
+        def finer(at: ndarray) -> ndarray:
+            return (at + 0.5) * fineness - 0.5
+
+        return places.warped(finer, finer).sample(self.planes, filter, (stretch, stretch))
 
 
 @functools.lru_cache(16)

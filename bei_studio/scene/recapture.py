@@ -1,30 +1,46 @@
-"""From tiles to pixels."""
+"""From tiles to pixels. Regions here count from the corner of a camera's frame before its flip and quarter turns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.boxes import Box
-from bei_studio.imaging.kernels import for_each
-from bei_studio.imaging.pixels import add_grain, colour_channels, interleave, to_planes, white
-from bei_studio.imaging.resampling import LANCZOS, pin_alpha, sampled
-from bei_studio.scene.camera import Camera
+from bei_studio.imaging.kernels import for_each, in_parallel
+from bei_studio.imaging.levels import voids
+from bei_studio.imaging.pixels import add_grain, bounds, colour_channels, interleave, white
+from bei_studio.imaging.resampling import LANCZOS
+from bei_studio.scene.camera import Camera, Response
+from bei_studio.scene.framing import Framing
 from bei_studio.scene.observation import Observation
+from bei_studio.scene.places import rows_of
 from bei_studio.scene.tile import Tile
 
 MAX_ARRAY_BYTES = 16 << 30
 STRIP = 1 << 18  # output pixels drawn at once, so that their planes stay in cache
-TileSource = Callable[[Box], Iterable[Tile]]  # the tiles under a box of input pixels
+PIECE = 1 << 22  # output pixels handed over at once when streaming
+
+
+class Mix(NamedTuple):
+    """The input pixels `box`, and tiles over them with the share that each has in the result."""
+
+    box: Box
+    tiles: tuple[Tile, ...]
+    shares: tuple[float, ...]
+
+
+MixSource = Callable[[Box], Iterable[Mix]]  # the mixes under a box of input pixels
 
 
 class Film:
     """The output pixels `region`, exposed part by part."""
 
     def __init__(self, observation: Observation, camera: Camera, region: Box) -> None:
-        self.observation, self.noise, self.region = observation, camera.noise, region
-        dtype = observation.pixels.dtype if observation.pixels.dtype.kind == "u" else np.dtype(float32)
+        self.observation, self.camera, self.region = observation, camera, region
+        dtype = observation.pixels.dtype
+        dtype = dtype if dtype.kind == "u" and observation.levels.are_usual(dtype) else np.dtype(float32)
         width, height = region.size
         if region.area * observation.channels * dtype.itemsize > MAX_ARRAY_BYTES:
             raise ValueError(
@@ -33,62 +49,135 @@ class Film:
             )
         self.out = np.empty((height, width, observation.channels), dtype)
 
-    def expose(self, part: Box, planes: ndarray) -> None:
-        if self.noise:
-            add_grain(planes[: colour_channels(len(planes))], part.left, part.top, float32(self.noise))
-        left, top, *_ = part.within(self.region)
-        interleave(planes, self.out, left, top, *np.array([white(self.out.dtype), *self.observation.limits], float32))
+    def expose(self, runs: ndarray, planes: ndarray) -> None:
+        """`planes`, which are used up, hold the pixels of `runs` one after the other."""
+        values, limits = planes.reshape(len(planes), -1), self.observation.limits
+        colour = values[: colour_channels(len(values))]
+        if self.camera.response:
+            limits = self.camera.response(colour, limits)
+        if self.camera.grain:
+            add_grain(colour, runs, float32(self.camera.grain))
+        within = runs - (self.region.top, self.region.left, 0)
+        interleave(values, self.out, within, *np.array([white(self.out.dtype), *limits], float32))
+
+    def draw(self, mix: Mix, part: Box) -> int:
+        """Expose the pixels of `part` that lie over `mix`, and count them."""
+        planes = None
+        for tile, share in zip(mix.tiles, mix.shares, strict=True):
+            places, runs = self.camera.places(part, tile.origin, mix.box)
+            if not len(places.rows):
+                return 0
+            own = tile.render(self.camera, places)
+            planes = own if planes is None else planes + float32(share) * (own - planes)
+        assert planes is not None
+        self.expose(runs, planes)
+        return planes[0].size
 
     def developed(self) -> ndarray:
-        like = self.observation.pixels
-        return self.out.astype(like.dtype, copy=False).reshape(self.out.shape[:2] + like.shape[2:])
+        observation, out = self.observation, self.out
+        like = observation.pixels
+        if out.dtype == float32 and (like.dtype != float32 or not observation.levels.are_usual(float32)):
+            out = np.empty(out.shape, like.dtype)
+            for strip in bounds(out).strips(STRIP):
+                out[strip.slices] = observation.levels.to_values(self.out[strip.slices], like.dtype)
+        if observation.has_voids:
+            for strip in bounds(out).strips(STRIP):
+                self._keep_voids(out[strip.slices], strip.moved(*self.region[:2]))
+        return out.reshape(out.shape[:2] + like.shape[2:])
+
+    def _keep_voids(self, out: ndarray, part: Box) -> None:
+        """What was not measured stays so, and nothing else comes to look like it."""
+        pixels, no_data = np.atleast_3d(self.observation.pixels), self.observation.no_data
+        under = pixels[
+            *(at.clip(0, side - 1) for at, side in zip(self.camera.nearest(part), pixels.shape, strict=False))
+        ]
+        np.copyto(out, under, where=voids(under, no_data) | voids(out, no_data))
 
 
-def recapture(observation: Observation, camera: Camera, region: Box, tiles: TileSource) -> ndarray:
-    if camera.copies and not camera.noise:
-        return observation.pixels[region.slices].copy()
+def parts(camera: Camera, box: Box) -> list[Box]:
+    """`box` cut up for drawing. A tilted strip would cross many more rows of facets than a square does."""
+    side = min(round(128 * min(camera.scales)), 512)
+    return box.tiles((side, side)) if camera.framing.tilt else box.strips(STRIP)
+
+
+def recapture(observation: Observation, camera: Camera, region: Box, mixes: MixSource) -> ndarray:
+    corner = camera.framing.box[:2]
+    if camera.copies and not camera.grain and not camera.response:
+        return observation.pixels[region.moved(*corner).slices].copy()
     film = Film(observation, camera, region)
     if camera.copies:
-        for_each(lambda part: film.expose(part, observation.planes(part)), region.strips(STRIP))
+        for_each(lambda part: film.expose(rows_of(part), observation.planes(part.moved(*corner))), region.strips(STRIP))
     elif camera.reduces:
-        reduce(film, camera, tiles)
+        reduce(film, camera, mixes)
     else:
-        jobs = (
-            (tile, part)
-            for tile in tiles(camera.seeing(region))
-            for part in camera.covering(tile.box).clipped(region).strips(STRIP)
-        )
-        for_each(lambda job: film.expose(job[1], job[0].render(camera, job[1])), jobs)
+        under = mixes(camera.seeing(region))
+        jobs = ((mix, part) for mix in under for part in parts(camera, camera.covering(mix.box).clipped(region)))
+        for_each(lambda job: film.draw(*job), jobs)
     return film.developed()
 
 
-def reduce(film: Film, camera: Camera, tiles: TileSource) -> None:
+def responded(observation: Observation, response: Response) -> ndarray:
+    """The picture itself, under a camera's response."""
+    camera = replace(Camera.of(observation, observation.box.size), response=response)
+    return recapture(observation, camera, observation.box, lambda _: ())
+
+
+def reduce(film: Film, camera: Camera, mixes: MixSource) -> None:
     """Below scale 1, recapture at 1 and filter that down."""
     observation = film.observation
-    width, height = map(max, camera.size, camera.source)
-    full = replace(camera, size=(width, height), noise=0)
-    down = replace(camera, source=full.size)
+    full = replace(camera.unreduced, grain=0, response=None)
+    down = replace(camera, framing=Framing.of(full.sides), size=camera.sides)
     stretch = 1 / down.scales[0], 1 / down.scales[1]
     reach = int(LANCZOS.radius * max(stretch)) + 2
-    if full.copies:
-        held = down.seeing(film.region).grown(reach)
-        pixels = None
-    else:
-        held = down.seeing(film.region).grown(reach).clipped(full.box)
-        pixels = recapture(observation, full, held, tiles)
+    held = down.seeing(film.region).grown(reach)
+    held = held if full.copies else held.clipped(down.framing.box)
+    taken = None if full.copies else observation.with_pixels(recapture(observation, full, held, mixes))
 
     def job(part: Box) -> None:
         box = down.seeing(part).grown(reach).clipped(held)
-        planes = observation.planes(box) if pixels is None else to_planes(pixels[box.within(held).slices])
-        rows, columns = down.places(part)
-        has_alpha = len(planes) % 2 == 0
-        if has_alpha:  # weighted by alpha, hidden colour cannot bleed
-            planes[:-1] *= planes[-1]
-        small = sampled(planes, rows - box.top, columns - box.left, LANCZOS, stretch)
-        if has_alpha:
-            small[:-1] /= np.maximum(small[-1], 1e-6)
-            pin_alpha(small[-1], planes[-1], rows - box.top, columns - box.left, stretch)
-        film.expose(part, small)
+        planes = taken.planes(box.within(held)) if taken else observation.planes(box.moved(*camera.framing.box[:2]))
+        places, runs = down.places(part, box[:2])
+        small = places.sample(planes, LANCZOS, stretch)
+        if observation.has_alpha:  # weighted by alpha, hidden colour cannot bleed
+            weighted = places.sample(planes[:-1] * planes[-1], LANCZOS, stretch)
+            np.divide(weighted, small[-1], out=small[:-1], where=abs(small[-1]) > 1e-6)
+            places.pin_alpha(small[-1], planes[-1], stretch)
+        film.expose(runs, small)
 
     side = max(round(384 / max(stretch)), 1)
     for_each(job, film.region.tiles((side, side)))
+
+
+def pieces(observation: Observation, camera: Camera, mixes: MixSource) -> Iterator[tuple[Box, ndarray]]:
+    """The whole result in pieces of bounded size. No tile is needed twice, unless the camera reduces."""
+    whole = Box(0, 0, *camera.sides)
+    if camera.reduces or camera.copies:
+        side = round(2048 * min(*camera.scales, 1))
+        yield from ((part, recapture(observation, camera, part, mixes)) for part in whole.tiles((side, side)))
+    elif camera.framing.tilt:
+        yield from tilted_pieces(observation, camera, mixes(camera.framing.box))
+    else:
+        for mix in mixes(camera.framing.box):
+            for part in camera.covering(mix.box).strips(PIECE):
+                yield part, recapture(observation, camera, part, lambda _: [mix])  # noqa: B023
+
+
+def tilted_pieces(observation: Observation, camera: Camera, mixes: Iterable[Mix]) -> Iterator[tuple[Box, ndarray]]:
+    """A piece lies over several tiles, so it waits until the last of them has been drawn."""
+    waiting: dict[Box, Film] = {}
+    unexposed: dict[Box, int] = {}
+
+    def jobs(mix: Mix) -> Iterator[tuple[Film, Mix, Box]]:
+        covered = camera.covering(mix.box)
+        for piece in Box(0, 0, *camera.sides).tiles((512, 512), covered):
+            if unexposed.setdefault(piece, piece.area):
+                film = waiting.get(piece) or waiting.setdefault(piece, Film(observation, camera, piece))
+                yield from ((film, mix, part) for part in parts(camera, covered.clipped(piece)))
+
+    def drawn(job: tuple[Film, Mix, Box]) -> tuple[Box, int]:
+        return job[0].region, Film.draw(*job)
+
+    for piece, count in in_parallel(drawn, (job for mix in mixes for job in jobs(mix))):
+        unexposed[piece] -= count
+        if count and not unexposed[piece]:
+            yield piece, waiting.pop(piece).developed()

@@ -9,9 +9,11 @@ import numpy as np
 from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box
-from bei_studio.imaging.resampling import LINEAR, pin_alpha, sampled
+from bei_studio.imaging.pixels import colour_channels
+from bei_studio.imaging.resampling import LINEAR
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
+from bei_studio.scene.places import Places
 
 RIM = 5  # pixels of scene that a tile keeps around its box, so that it never needs its neighbours
 ANCHOR_END = 1.5  # the scale from which recapture trusts the scene alone
@@ -23,7 +25,7 @@ class Layer(Protocol):
     @property
     def nbytes(self) -> int: ...
     def cut(self, box: Box) -> "Layer": ...
-    def render(self, rows: ndarray, columns: ndarray, camera: Camera) -> ndarray: ...
+    def render(self, places: Places, camera: Camera) -> ndarray: ...
 
 
 Draft = Callable[[], Layer]  # a step of inference, made into a layer only if somebody looks at it
@@ -36,9 +38,17 @@ class Model(Protocol):
     step: int  # windows start and end on multiples of this
     tile_side: int  # of the tiles that it is fastest with
     drafts: int  # how many times `infer` yields
+    takes_alpha: bool  # along with the colour; otherwise alpha comes as a grey window of its own
 
     def infer(self, planes: ndarray) -> Iterator[Draft]:
         """Ever better scenes of a complete window."""
+
+
+class FillingModel(Model, Protocol):
+    fill_halo: int
+
+    def fill(self, planes: ndarray, known: ndarray) -> ndarray:
+        """A guess at every sample of a grey or RGB window, from those that are `known`. The others are 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,44 +57,47 @@ class Tile:
     box: Box
     layers: tuple[Layer, ...]  # colour, then alpha if there is any; each covers the box and its rim
     picture: ndarray  # the planes they were inferred from, over the same area
+    is_cleaned: bool = False
+
+    @property
+    def origin(self) -> tuple[int, int]:
+        """The input pixel that its layers start at."""
+        return self.box.left - RIM, self.box.top - RIM
 
     @property
     def nbytes(self) -> int:
         return sum(layer.nbytes for layer in self.layers) + 2 * self.picture.nbytes
 
-    def render(self, camera: Camera, region: Box) -> ndarray:
-        """The planes of the output pixels `region`, which lie over this tile.
+    def render(self, camera: Camera, places: Places) -> ndarray:
+        """The planes at `places`, which count from the `origin`.
 
         No scene explains every pixel exactly. Near scale 1 what it leaves out is added back, so that scale 1
-        is the picture itself and the scales beside it show no jump.
+        is the picture itself and the scales beside it show no jump. What cleaning leaves out stays out.
         """
-        rows, columns = self._places(camera, region)
-        planes = self._scene(rows, columns, camera)
+        planes = self._scene(places, camera)
         anchoring = (ANCHOR_END - max(camera.scales)) / (ANCHOR_END - 1)
-        if anchoring > 0 and camera.anchored:
-            planes += anchoring**2 * sampled(self._unexplained, rows, columns, LINEAR)
-        if len(self.layers) > 1:
+        first = colour_channels(len(planes)) if self.is_cleaned else 0
+        if anchoring > 0 and camera.anchored and first < len(planes):
+            planes[first:] += anchoring**2 * places.sample(self._unexplained[first:], LINEAR)
+        if len(self.layers) > 1 and self.observation.has_alpha:
             reach = min(1.5 + 2 * max(camera.blur - camera.natural_blur, 0), RIM - 1)
-            pin_alpha(planes[-1], self.picture[-1], rows, columns, (reach, reach))
+            places.pin_alpha(planes[-1], self.picture[-1], (reach, reach))
         return planes
 
     def bare(self, fineness: int) -> ndarray:
         """The scene over the box and nearly all its rim, with no blur of recapture."""
         width, height = self.observation.box.size
-        camera = replace(Camera.of(self.observation, (width * fineness, height * fineness)), blur=0, natural_blur=0)
-        return self._scene(*self._places(camera, self.box.grown(RIM - 1).scaled(fineness)), camera)
+        camera = replace(Camera.of(self.observation, (width * fineness, height * fineness)), capture_blur=0)
+        return self._scene(camera.places(self.box.grown(RIM - 1).scaled(fineness), self.origin)[0], camera)
 
-    def _places(self, camera: Camera, region: Box) -> tuple[ndarray, ndarray]:
-        rows, columns = camera.places(region)
-        return rows - (self.box.top - RIM), columns - (self.box.left - RIM)
-
-    def _scene(self, rows: ndarray, columns: ndarray, camera: Camera) -> ndarray:
-        parts = [layer.render(rows, columns, camera) for layer in self.layers]
-        return np.concatenate(parts) if len(parts) > 1 else parts[0]
+    def _scene(self, places: Places, camera: Camera) -> ndarray:
+        colour, *alpha = self.layers
+        planes = colour.render(places, camera.sharp if self.is_cleaned else camera)
+        return np.concatenate([planes, alpha[0].render(places, camera)]) if alpha else planes
 
     @cached_property
     def _unexplained(self) -> ndarray:
         camera = Camera.of(self.observation, self.observation.box.size)
         # The last facet only ends a cell, and lies further out than any filter reaches.
         rows, columns = (np.arange(side - 1.0) for side in self.picture.shape[1:])
-        return self.picture[:, :-1, :-1] - self._scene(rows, columns, camera)
+        return self.picture[:, :-1, :-1] - self._scene(Places(rows, columns), camera)

@@ -1,8 +1,9 @@
 import pytest
-from PySide6.QtCore import QPoint, QSettings, Qt, QThread
+from PySide6.QtCore import QPoint, QPointF, QSettings, Qt, QThread
 from PySide6.QtWidgets import QMessageBox
 
 from bei_studio.gui import dialogs
+from bei_studio.gui.canvas.images import to_pixels
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.window import Window
 
@@ -23,10 +24,17 @@ class User:
         with qtbot.waitActive(self.window):
             self.window.show()
 
-    def answers(self, answer):
-        self.monkeypatch.setattr(
-            dialogs, "ask", lambda _, question, *answers: self.questions.append(question) or answer
-        )
+    def answers(self, *answers):
+        """In turn; the last goes on answering."""
+        waiting = list(answers)
+
+        def ask(_, question, *offered):
+            self.questions.append(question)
+            answer = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+            assert answer is None or answer in offered
+            return answer
+
+        self.monkeypatch.setattr(dialogs, "ask", ask)
 
     def chooses(self, path):
         self.monkeypatch.setattr(dialogs.QFileDialog, "getOpenFileNames", lambda *_, **__: ([str(path)], ""))
@@ -34,7 +42,7 @@ class User:
 
     def is_idle(self):
         canvases = [canvas for canvas in self.window.findChildren(Canvas) if canvas.isVisible()]
-        return not any(lane.busy for lane in (*self.studio.lanes, self.window.queue.lane)) and all(
+        return not any(runner.busy for runner in (*self.studio.runners, self.window.queue.runner)) and all(
             c.is_settled for c in canvases
         )
 
@@ -50,6 +58,39 @@ class User:
     def saves(self, path):
         self.chooses(path)
         self.presses(Qt.Key.Key_S, control=True)
+
+    def saves_project(self, path):
+        self.chooses(path)
+        self.window.menus.project.trigger()
+        self.waits()
+
+    def unfolds(self, panel):
+        self.sidebar.folds[panel].button.setChecked(True)
+        self.waits()
+
+    def slides(self, dial, *shifts):
+        slider = dial.slider
+        self.sidebar.ensureWidgetVisible(slider)
+        x, y = 7 + round((slider.width() - 14) * slider.value() / slider.maximum()), slider.height() // 2
+        self.drags(slider, (x, y), *((x + shift, y) for shift in shifts))
+
+    def place(self, x, y):
+        """Where a point of the picture is on the canvas."""
+        point = self.studio.viewport.view.transform.map(QPointF(x, y))
+        return round(point.x()), round(point.y())
+
+    def sees(self):
+        """The result's part of what the canvas shows."""
+        return to_pixels(self.window.canvas.grab(self.studio.viewport.view.outline.toRect()).toImage())[..., :3]
+
+    @property
+    def pixels(self):
+        """The picture, developed and repaired."""
+        return self.studio.prepared.picture.pixels
+
+    @property
+    def mask(self):
+        return self.document.mask.cut()
 
     def presses(self, key, control=False):
         modifier = Qt.KeyboardModifier.ControlModifier if control else Qt.KeyboardModifier.NoModifier

@@ -8,32 +8,17 @@ from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QApplication, Q
 
 import bei_studio as bei
 from bei_studio.files.colour import png_profile
+from bei_studio.gui import recent
 from bei_studio.gui.canvas.brush import Tool
 from bei_studio.gui.canvas.images import to_pixels
-from bei_studio.gui.canvas.rendering import Shot, Still, draw
-from bei_studio.gui.canvas.viewport import View
-from bei_studio.gui.filing import recent_files
+from bei_studio.gui.canvas.rendering import draw
+from bei_studio.gui.model.shot import PlainPicture, Shot
+from bei_studio.gui.model.viewport import View
 from bei_studio.priors import learned
 from bei_studio.scene.bayer import mosaic_of
+from bei_studio.scene.framing import Framing
 
 Key = Qt.Key
-
-
-def on_screen(user):
-    """The picture's part of what the canvas shows."""
-    area = user.studio.viewport.view.rectangle(user.document.box).toRect()
-    return to_pixels(user.window.canvas.grab(area).toImage())[..., :3]
-
-
-def place(user, x, y):
-    view = user.studio.viewport.view
-    return round(view.x + x * view.across), round(view.y + y * view.down)
-
-
-def handle(dial):
-    return 7 + round(
-        (dial.slider.width() - 14) * dial.slider.value() / dial.slider.maximum()
-    ), dial.slider.height() // 2
 
 
 @pytest.fixture
@@ -44,10 +29,8 @@ def large_file(tmp_path):
 
 def test_the_sample_is_one_click_from_a_result(user):
     user.clicks(user.window.welcome.sample)
-    assert not user.sidebar.look.isVisible()
     user.clicks(user.sidebar.upscale.go)
-    assert user.document.camera.size == (1280, 880) and not user.studio.scene.pending()
-    assert user.sidebar.look.isVisible()
+    assert user.document.camera.size == (1280, 880) and not user.studio.scene.sides(user.studio.camera)[0].pending()
 
 
 def test_sliders_recapture_and_what_is_saved_is_what_was_shown(user, photo_file, photo, monkeypatch):
@@ -55,15 +38,15 @@ def test_sliders_recapture_and_what_is_saved_is_what_was_shown(user, photo_file,
     user.clicks(user.sidebar.upscale.go)
     user.presses(Key.Key_1, control=True)
     monkeypatch.setattr(learned, "run", None)  # any further inference would fail
+    user.unfolds(user.sidebar.look)
     sizes, look = user.sidebar.sizes, user.sidebar.look
     for dial, shift in ((sizes.scale, 20), (look.sharpness, -40), (look.grain, 60)):
-        x, y = handle(dial)
-        user.drags(dial.slider, (x, y), (x + shift // 2, y), (x + shift, y))
+        user.slides(dial, shift // 2, shift)
     recipe = user.document.recipe
     assert recipe.scale > 4.5 and recipe.blur > 0.1 and recipe.noise > 0.005
     user.saves(photo_file.with_name("out.png"))
-    assert (bei.read(photo_file.with_name("out.png")).pixels == on_screen(user)).all()
-    assert not user.document.has_unsaved_result and recent_files() == [photo_file]
+    assert (bei.read(photo_file.with_name("out.png")).pixels == user.sees()).all()
+    assert not user.document.has_unsaved_result and recent.files() == [photo_file]
 
 
 def test_sizes_can_be_typed_or_taken_from_paper(user, tmp_path):
@@ -127,7 +110,7 @@ def test_overlays_show_on_edges_and_fade_where_flat(user, index, tmp_path):
     user.clicks(user.sidebar.folds[user.sidebar.overlays].button)
     user.sidebar.overlays.kind.setCurrentIndex(index)
     user.waits()
-    colourful = np.ptp(on_screen(user)[20:-20].astype(int), axis=2)
+    colourful = np.ptp(user.sees()[20:-20].astype(int), axis=2)
     middle = colourful.shape[1] // 2
     assert colourful[:, middle - 12 : middle + 12].max() > 30 and colourful[:, 10:60].mean() < 5
 
@@ -154,7 +137,7 @@ def test_errors_leave_the_open_picture_alone(user, photo_file, photo, monkeypatc
     assert "does not exist" in user.reads_error()
     monkeypatch.setattr(learned, "run", None)
     user.clicks(user.sidebar.upscale.go)
-    assert "unexpected" in user.reads_error() and (user.document.picture.pixels == photo).all()
+    assert "unexpected" in user.reads_error() and (user.pixels == photo).all()
 
 
 def test_unsaved_work_is_not_dropped_unasked(user, photo_file):
@@ -162,20 +145,22 @@ def test_unsaved_work_is_not_dropped_unasked(user, photo_file):
     user.clicks(user.sidebar.upscale.go)
     user.answers(None)
     assert not user.window.close() and "photo.png" in user.questions[0]
-    user.answers("Save…")
+    user.answers("Export…")
     user.chooses(photo_file.with_name("kept.png"))
     user.window.close()
     user.qtbot.waitUntil(user.window.isHidden)
     assert bei.read(photo_file.with_name("kept.png")).size == (336, 240)
 
 
-def test_a_painted_mask_is_asked_about_until_something_is_saved(user, photo_file):
+def test_a_painted_mask_is_asked_about_until_it_is_in_a_file(user, photo_file):
     user.opens(photo_file)
     user.chooses_task(1)
-    user.drags(user.window.canvas, place(user, 10, 20), place(user, 40, 20))
+    user.drags(user.window.canvas, user.place(10, 20), user.place(40, 20))
     user.answers(None)
     assert not user.window.close() and "not repaired yet" in user.questions.pop()
     user.saves(photo_file.with_name("out.png"))
+    assert not user.window.close() and "not repaired yet" in user.questions.pop()
+    user.saves_project(photo_file.with_name("work.bei"))
     assert user.window.close() and not user.questions
 
 
@@ -190,43 +175,43 @@ def test_copy_and_paste_keep_pixels_and_alpha(user, tmp_path):
     user.waits()
     user.presses(Key.Key_C, control=True)
     user.presses(Key.Key_V, control=True)
-    assert user.document.path is None and (user.document.picture.pixels == pixels).all()
+    assert user.document.path is None and (user.pixels == pixels).all()
 
 
 @pytest.mark.parametrize("shape", [(20, 20), (20, 20, 3)])
 def test_the_window_is_colour_managed(user, shape, tmp_path):
     bei.write(tmp_path / "a.png", bei.Picture(np.full(shape, 55, np.uint8), png_profile(1, None, len(shape) == 2)))
     user.opens(tmp_path / "a.png")
-    assert abs(on_screen(user).astype(int) - 128).max() <= 1
+    assert abs(user.sees().astype(int) - 128).max() <= 1
 
 
 def test_painting_repairing_and_undoing(user, photo_file, photo):
     user.opens(photo_file)
     user.chooses_task(1)
-    canvas, page, document = user.window.canvas, user.sidebar.repair, user.document
+    canvas, page = user.window.canvas, user.sidebar.repair
     user.presses(Key.Key_BracketLeft)
     assert canvas.brush_width == 10
-    user.drags(canvas, place(user, 10, 20), place(user, 40, 20))
-    assert document.mask[16:24, 10:40].all() and not document.mask[27:].any()
+    user.drags(canvas, user.place(10, 20), user.place(40, 20))
+    assert user.mask[16:24, 10:40].all() and not user.mask[27:].any()
     user.clicks(page.tools.buttons[Tool.ERASER])
-    user.drags(canvas, place(user, 40, 10), place(user, 40, 30))
+    user.drags(canvas, user.place(40, 10), user.place(40, 30))
     user.clicks(page.tools.buttons[Tool.LASSO])
-    user.drags(canvas, place(user, 50, 40), place(user, 70, 40), place(user, 70, 55))
+    user.drags(canvas, user.place(50, 40), user.place(70, 40), user.place(70, 55))
     user.clicks(page.tools.buttons[Tool.RECTANGLE])
-    user.drags(canvas, place(user, 5, 45), place(user, 15, 50))
-    mask = document.mask.copy()
+    user.drags(canvas, user.place(5, 45), user.place(15, 50))
+    mask = user.mask.copy()
     assert not mask[20, 40] and mask[43, 66] and not mask[52, 53] and mask[45:50, 5:15].all()
     user.clicks(page.go)
-    assert (document.picture.pixels == bei.inpaint(photo, mask)).all() and not document.mask.any()
+    assert (user.pixels == bei.inpaint(photo, mask)).all() and not user.mask.any()
     user.presses(Key.Key_Z, control=True)
-    assert (document.picture.pixels == photo).all() and (document.mask == mask).all()
+    assert (user.pixels == photo).all() and (user.mask == mask).all()
     user.presses(Key.Key_Y, control=True)
     user.clicks(page.each_stroke, QPoint(6, page.each_stroke.height() // 2))
-    user.drags(canvas, place(user, 60, 5), place(user, 66, 25))
-    assert not document.mask.any() and (document.picture.pixels[5:25, 60:66] != photo[5:25, 60:66]).any()
+    user.drags(canvas, user.place(60, 5), user.place(66, 25))
+    assert not user.mask.any() and (user.pixels[5:25, 60:66] != photo[5:25, 60:66]).any()
     user.types(user.sidebar.sizes.scale.box, "2")
     user.saves(photo_file.with_name("out.png"))
-    assert (bei.read(photo_file.with_name("out.png")).pixels == bei.upscale(document.picture.pixels, 2)).all()
+    assert (bei.read(photo_file.with_name("out.png")).pixels == bei.upscale(user.pixels, 2)).all()
 
 
 def test_the_mask_menu_and_painting_by_keyboard(user, photo_file):
@@ -234,19 +219,18 @@ def test_the_mask_menu_and_painting_by_keyboard(user, photo_file):
     user.presses(Key.Key_B)
     for _ in range(5):
         user.qtbot.keyClick(user.window.canvas, Key.Key_Right, Qt.KeyboardModifier.ShiftModifier)
-    mask = user.document.mask
     clear, invert, grow, load, save = user.sidebar.repair.menu.actions()
-    painted = mask.sum()
+    painted = user.mask.sum()
     grow.trigger()
-    assert 0 < painted < mask.sum()
+    assert 0 < painted < user.mask.sum()
     invert.trigger()
-    kept = mask.copy()
+    kept = user.mask
     user.chooses(photo_file.with_name("mask.png"))
     for action in (save, clear, load):
         action.trigger()
         user.waits()
-        assert mask.any() != (action is clear)
-    assert (mask == kept).all() and kept[0, 0]
+        assert user.mask.any() != (action is clear)
+    assert (user.mask == kept).all() and kept[0, 0]
 
 
 def test_choosing_a_pattern_demosaics_at_once(user, photo_file, photo):
@@ -257,10 +241,10 @@ def test_choosing_a_pattern_demosaics_at_once(user, photo_file, photo):
     assert "GRBG" in page.hint.text()
     user.clicks(page.patterns.buttons["RGGB"])
     user.clicks(page.patterns.buttons["GBRG"])
-    assert psnr(user.document.picture.pixels, photo) > 38
+    assert psnr(user.pixels, photo) > 38
     user.opens(photo_file)
     user.clicks(page.go)
-    assert user.studio.editor.score > 38 and "dB" in page.hint.text()
+    assert psnr(user.pixels, photo) > 38 and f"{psnr(user.pixels, photo):.2f} dB" in page.hint.text()
 
 
 @pytest.mark.parametrize("task", [0, 1, 2])
@@ -268,10 +252,10 @@ def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
     user.opens(photo_file)
     user.chooses_task(task)
     if task == 1:
-        user.drags(user.window.canvas, place(user, 10, 20), place(user, 70, 40))
+        user.drags(user.window.canvas, user.place(10, 20), user.place(70, 40))
     user.presses(Key.Key_M, control=True)
     view = user.window.comparison
-    assert len({to_pixels(pane.canvas.frame.after).tobytes() for pane in view.panes}) == 4
+    assert len({to_pixels(pane.canvas.drawing.after).tobytes() for pane in view.panes}) == 4
     user.clicks(view.score)
     assert (
         all("dB" in pane.note.text() for pane in view.panes)
@@ -286,13 +270,13 @@ def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
     )
     user.clicks(view.score)
     user.clicks(view.panes[2].adopt)
-    assert user.document.recipe.prior == "pearson" and user.window.canvas.isVisible() and not user.document.mask.any()
+    assert user.document.recipe.prior == "pearson" and user.window.canvas.isVisible() and not user.mask.any()
 
 
 @pytest.mark.parametrize("shape", [(1, 50), (50, 1), (30, 30)])
 def test_a_view_left_over_from_a_larger_picture_draws_nothing(shape, qapp):
-    view = View((200, 100), -500, -400, 1, 1)
-    frame = draw(Shot(Still(np.zeros(shape, np.uint8), object())), view, quick=True)
+    view = View((200, 100), -500, -400, 1, 1, Framing.of((900, 900)))
+    frame = draw(Shot(PlainPicture(bei.Observation(np.zeros(shape, np.uint8)))), view, quick=True)
     assert not to_pixels(frame.after).any()
 
 
@@ -326,7 +310,7 @@ def test_the_window_and_the_api_solve_an_mrf_alike(user, tmp_path):
     user.opens(tmp_path / "a.png")
     user.document.change(prior="huber", scale=2)
     user.presses(Key.Key_1, control=True)
-    assert (on_screen(user)[1:-1, 1:-1] == bei.upscale(picture, 2, prior="huber")[1:-1, 1:-1]).all()
+    assert (user.sees()[1:-1, 1:-1] == bei.upscale(picture, 2, prior="huber")[1:-1, 1:-1]).all()
 
 
 def test_frames_are_dropped_only_after_asking(user, tmp_path):
@@ -356,14 +340,16 @@ def test_a_raw_opens_developed_and_that_is_no_edit(user, tmp_path):
     user.presses(Key.Key_Z, control=True)
     document = user.document
     developed = bei.read(tmp_path / "a.dng").pixels
-    assert (document.picture.pixels == developed).all() and not document.has_unsaved_result
+    assert (user.pixels == developed).all() and not document.has_unsaved_result
     user.chooses_task(1)
-    user.drags(user.window.canvas, place(user, 10, 20), place(user, 70, 40))
+    user.drags(user.window.canvas, user.place(10, 20), user.place(70, 40))
     user.clicks(user.sidebar.repair.go)
-    assert (document.original.pixels == developed).all() and (document.picture.pixels != developed).any()
+    assert (user.pixels != developed).any()
     user.chooses_task(2)
     user.clicks(user.sidebar.demosaic.patterns.buttons["GRBG"])
-    assert "camera says GRBG" in user.sidebar.demosaic.hint.text() and (document.picture.pixels == developed).all()
+    assert "camera says GRBG" in user.sidebar.demosaic.hint.text()
+    user.presses(Key.Key_Z, control=True)
+    assert (user.pixels == developed).all()
 
 
 def test_the_queue_stops_and_resumes(user, tmp_path):

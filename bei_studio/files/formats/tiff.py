@@ -20,7 +20,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, RESUNIT, SAMPLEFORMA
 
 from bei_studio.files import vips
 from bei_studio.files.adapters import Frames, from_vips, stated, unpremultiplied, widened
-from bei_studio.files.encoders import Encoding, Frame, Report
+from bei_studio.files.encoders import Encoding, Frame
 from bei_studio.files.formats import TIFF, Damaged, Unreadable
 from bei_studio.files.limits import check_input, check_pages
 from bei_studio.files.metadata import geotiff, imagej, ome, present, turned_upright
@@ -28,6 +28,7 @@ from bei_studio.files.metadata.exif import LONG, LONG8, SIZES, UNDEFINED, Direct
 from bei_studio.files.metadata.placement import TURNS, Pair
 from bei_studio.files.picture import Picture
 from bei_studio.files.rasters import Raster, tiff_layout
+from bei_studio.imaging.progress import Report
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # what matters of its complaints is raised too
 

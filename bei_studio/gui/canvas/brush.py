@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from bei_studio.imaging.boxes import Box
-from bei_studio.imaging.pixels import bounds, extent
+from bei_studio.imaging.masks import Mask
 
 
 class Tool(StrEnum):
@@ -47,26 +47,26 @@ class Stroke:
         else:
             painter.drawRect(QRectF(self.points[0], self.points[-1]).normalized())
 
-    def applied_to(self, mask: ndarray) -> tuple[Box, ndarray]:
+    def applied_to(self, mask: Mask) -> tuple[Box, ndarray]:
         """The part of `mask` that the stroke touches, as the stroke leaves it."""
         around = QPolygonF(self.points).boundingRect().toAlignedRect()
         box = Box(around.left(), around.top(), around.right() + 1, around.bottom() + 1).grown(int(self.width / 2) + 2)
-        box = box.clipped(bounds(mask))
+        box = box.clipped(mask.box)
         if not box.area:
-            return box, mask[box.slices]
+            return box, mask.cut(box)
         image = QImage(*box.size, QImage.Format.Format_Alpha8)
         image.fill(0)
         with QPainter(image) as painter:
             painter.translate(-box.left, -box.top)
             self.paint(painter, QColor("black"))
         covered = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)[:, : image.width()] > 0
-        return box, mask[box.slices] & ~covered if self.tool is Tool.ERASER else mask[box.slices] | covered
+        return box, mask.cut(box) & ~covered if self.tool is Tool.ERASER else mask.cut(box) | covered
 
 
-def grown(mask: ndarray, pixels: int = 2) -> tuple[Box, ndarray]:
+def grown(mask: Mask, pixels: int = 2) -> tuple[Box, ndarray]:
     """The part of `mask` that growing it changes, grown."""
-    box = extent(mask).grown(pixels).clipped(bounds(mask))
-    part = mask[box.slices].copy()
+    box = mask.extent.grown(pixels).clipped(mask.box)
+    part = mask.cut(box)
     for _ in range(pixels):
         last = part.copy()
         part[1:] |= last[:-1]

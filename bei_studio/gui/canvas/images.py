@@ -8,7 +8,8 @@ from PySide6.QtGui import QColorSpace, QImage, QPainter
 
 from bei_studio.files import colour, vips
 from bei_studio.imaging.boxes import Box, Size
-from bei_studio.imaging.pixels import converted, white
+from bei_studio.imaging.pixels import converted, has_alpha, white
+from bei_studio.scene.observation import Observation
 
 FORMATS = {1: QImage.Format.Format_Grayscale8, 3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
 SRGB = QColorSpace(QColorSpace.NamedColorSpace.SRgb)
@@ -49,6 +50,16 @@ def to_image(pixels: ndarray, profile: bytes | None = None) -> QImage:
     return image
 
 
+def displayable(pixels: ndarray, observation: Observation) -> ndarray:
+    """Pixels like the observation's, as `to_image` takes them. Data that would look black or white is stretched."""
+    levels, dtype = observation.levels, pixels.dtype
+    if observation.has_extra_band and has_alpha(pixels):
+        pixels = pixels[..., :-1]
+    if levels.are_usual(dtype) or (not levels.is_measurement and levels.white > white(dtype) / 16):
+        return np.nan_to_num(pixels) if observation.has_voids else pixels
+    return np.nan_to_num(np.moveaxis(levels.to_planes(pixels), 0, 2))
+
+
 def to_pixels(image: QImage) -> ndarray:
     """(H, W, 3 or 4), with 16 bits if the image has them."""
     deep = image.depth() > 32 or image.format() == QImage.Format.Format_Grayscale16
@@ -57,7 +68,7 @@ def to_pixels(image: QImage) -> ndarray:
     return pixels[..., : 4 if image.hasAlphaChannel() else 3].copy()
 
 
-def shrunk(pixels: ndarray, box: Box, factor: int, quick: bool) -> ndarray:
+def shrunk(pixels: ndarray, box: Box, factor: int, quick: bool, weighs_by_alpha: bool) -> ndarray:
     """For each block of `factor` pixels a side in `box`, its mean weighted by alpha, or if `quick` just one pixel.
 
     It needs no compiled kernel, so a picture shows at once on a first run too.
@@ -67,7 +78,7 @@ def shrunk(pixels: ndarray, box: Box, factor: int, quick: bool) -> ndarray:
     image = vips.from_array(pixels).crop(box.left, box.top, *box.size)
     if quick:
         return vips.to_array(image.embed(0, 0, *box.aligned(factor).size, extend="copy").subsample(factor, factor))
-    if image.bands % 2:
+    if not weighs_by_alpha:
         return vips.to_array(image.shrink(factor, factor, ceil=True))
     peak = white(pixels.dtype)
     small = image.premultiply(max_alpha=peak).shrink(factor, factor, ceil=True).unpremultiply(max_alpha=peak)

@@ -1,10 +1,13 @@
-"""What is drawn over a picture: labels, the split's handle, a colour bar, the brush's outline."""
+"""What is drawn over a picture: labels, the split's handle, a colour bar, the brush's outline, the crop."""
+
+import itertools
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen, QRegion
 
 from bei_studio.gui.canvas.images import to_image
-from bei_studio.gui.canvas.overlays import Kind, colours
+from bei_studio.gui.canvas.overlays import colours
+from bei_studio.gui.model.maps import Kind
 
 SHADE = QColor(0, 0, 0, 170)
 WHITE = QColor("white")
@@ -54,6 +57,32 @@ def paint_ring(painter: QPainter, centre: QPointF, radius: float) -> None:
     for pen in (QPen(SHADE, 3), QPen(WHITE, 1)):
         painter.setPen(pen)
         painter.drawEllipse(centre, radius, radius)
+
+
+def paint_line(painter: QPainter, line: QLineF) -> None:
+    for pen in (QPen(SHADE, 3), QPen(WHITE, 1.5)):
+        painter.setPen(pen)
+        painter.drawLine(line)
+
+
+def paint_crop(painter: QPainter, area: QRectF, frame: QRectF) -> None:
+    """Shade outside the frame; inside, its thirds, which also tell what is level."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setClipRegion(QRegion(area.toRect()).subtracted(QRegion(frame.toRect())))
+    painter.fillRect(area, QColor(0, 0, 0, 130))
+    painter.setClipping(False)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.setPen(QPen(QColor(255, 255, 255, 110)))
+    painter.drawRect(frame.adjusted(frame.width() / 3, 0, -frame.width() / 3, 0))
+    painter.drawRect(frame.adjusted(0, frame.height() / 3, 0, -frame.height() / 3))
+    painter.setPen(QPen(WHITE))
+    painter.drawRect(frame)
+    painter.setPen(QPen(SHADE))
+    painter.setBrush(WHITE)
+    for across, down in set(itertools.product((0, 0.5, 1), repeat=2)) - {(0.5, 0.5)}:
+        painter.drawRect(
+            QRectF(frame.left() + across * frame.width() - 4, frame.top() + down * frame.height() - 4, 8, 8)
+        )
 
 
 def paint_rim(painter: QPainter, area: QRectF, focus: QColor | None) -> None:

@@ -1,8 +1,6 @@
 """False-colour maps of a scene: blur, edge direction and uncertainty. Each fades where it has nothing to say."""
 
 import functools
-from collections.abc import Generator
-from dataclasses import dataclass, field
 
 import numpy as np
 from numpy import ndarray
@@ -10,27 +8,21 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from bei_studio.gui.canvas.images import to_image
-from bei_studio.gui.canvas.viewport import View
+from bei_studio.gui.model.maps import (
+    BLUR,
+    DIRECTION,
+    MOST_DEVIATION,
+    UNCERTAINTY,
+    EdgeMaps,
+    Kind,
+    Uncertainty,
+    in_bytes,
+)
+from bei_studio.gui.model.viewport import View
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.pixels import bounds
-from bei_studio.scene.scene import Scene
 
-MOST_SIGMA, MOST_DOUBT = 1.5, 0.05  # the ends of the colour bars
-CLEAR_SLOPE, CLEAR_CONTRAST = 0.035, 0.15  # an edge this steep and high is drawn at full strength
 STROKES_FROM, STROKE_SPACING = 6, 11  # screen pixels: of an input pixel; between strokes
-
-
-@dataclass(frozen=True)
-class Kind:
-    title: str
-    colour_map: str
-    ends: tuple[str, str]
-
-
-BLUR = Kind("Blur map (σ)", "viridis", ("0", f"{MOST_SIGMA} px"))
-DIRECTION = Kind("Edge direction (θ)", "CET-C6", ("0°", "180°"))
-DOUBT = Kind("Uncertainty", "inferno", ("0", f"{MOST_DOUBT:.0%}"))
-KINDS = (BLUR, DIRECTION, DOUBT)
 
 
 @functools.cache
@@ -41,48 +33,16 @@ def colours(kind: Kind) -> ndarray:
     return pyqtgraph.colormap.get(kind.colour_map).getLookupTable(nPts=256, alpha=False)
 
 
-def in_bytes(shares: ndarray) -> ndarray:
-    return (255 * np.clip(shares, 0, 1) + 0.5).astype(np.uint8)
+def paint_map(painter: QPainter, view: View, box: Box, kind: Kind, values: ndarray, strength: ndarray) -> None:
+    painter.setTransform(view.transform)
+    painter.drawImage(QRectF(box.left, box.top, *box.size), to_image(np.dstack([colours(kind)[values], strength])))
 
 
-class EdgeMaps:
-    """A byte each of σ, θ and strength for every pixel, filled in tile by tile."""
-
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.planes = np.zeros((3, *scene.observation.pixels.shape[:2]), np.uint8)
-        self.known: set[Box] = set()
-
-    def pending(self, visible: Box) -> list[Box]:
-        return sorted((box for box in self.scene.boxes(visible) if box not in self.known), key=visible.distance)
-
-    def measure(self, visible: Box) -> Generator[float, None, None]:
-        boxes = self.pending(visible)
-        for count, (box, edges) in enumerate(self.scene.measured(boxes), 1):
-            strength = np.minimum(edges.slope / CLEAR_SLOPE, edges.contrast / CLEAR_CONTRAST) - 0.15
-            shares = [edges.sigma / MOST_SIGMA, edges.orientation / np.pi, strength]
-            self.planes[:, *box.slices] = in_bytes(np.array(shares))
-            self.known.add(box)
-            yield count / len(boxes)
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """How far posterior samples of `box` disagree: their standard deviation, on a finer grid."""
-
-    box: Box
-    deviation: ndarray = field(compare=False)
-
-
-def paint_map(painter: QPainter, target: QRectF, kind: Kind, values: ndarray, strength: ndarray) -> None:
-    painter.drawImage(target, to_image(np.dstack([colours(kind)[values], strength])))
-
-
-def paint_doubt(painter: QPainter, view: View, doubt: Doubt) -> None:
-    shares = doubt.deviation / MOST_DOUBT
-    paint_map(painter, view.rectangle(doubt.box), DOUBT, in_bytes(shares), in_bytes(3 * shares - 0.4))
-    painter.setPen(QPen(QColor("white"), 1, Qt.PenStyle.DashLine))
-    painter.drawRect(view.rectangle(doubt.box))
+def paint_uncertainty(painter: QPainter, view: View, uncertainty: Uncertainty) -> None:
+    box, shares = uncertainty.box, uncertainty.deviation / MOST_DEVIATION
+    paint_map(painter, view, box, UNCERTAINTY, in_bytes(shares), in_bytes(3 * shares - 0.4))
+    painter.setPen(QPen(QColor("white"), 0, Qt.PenStyle.DashLine))
+    painter.drawRect(QRectF(box.left, box.top, *box.size))
 
 
 def paint_edges(painter: QPainter, view: View, kind: Kind, maps: EdgeMaps, coarseness: int) -> None:
@@ -91,15 +51,14 @@ def paint_edges(painter: QPainter, view: View, kind: Kind, maps: EdgeMaps, coars
     box = view.visible(bounds(maps.planes[0])).aligned(step)
     sigma, angle, strength = maps.planes[:, box.top : box.bottom : step, box.left : box.right : step]
     if not stroked:
-        paint_map(painter, view.rectangle(box), kind, sigma if kind is BLUR else angle, strength)
+        paint_map(painter, view, box, kind, sigma if kind is BLUR else angle, strength)
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, coarseness == 1)
     rows, columns = np.nonzero(strength > 100)
-    x, y = view.x + (box.left + step * columns + 0.5) * view.across, view.y + (box.top + step * rows + 0.5) * view.down
-    normal, reach = angle[rows, columns] * (np.pi / 255), 0.45 * step * view.across * strength[rows, columns] / 255
-    dx = -reach * np.sin(normal)
-    dy = reach * np.cos(normal)
-    lines = np.transpose([x - dx, y - dy, x + dx, y + dy])
+    x, y = box.left + step * columns + 0.5, box.top + step * rows + 0.5
+    normal, reach = angle[rows, columns] * (np.pi / 255), 0.45 * step * strength[rows, columns] / 255
+    dx, dy = -reach * np.sin(normal), reach * np.cos(normal)
+    lines = np.vstack([view.matrix[:2] @ [x + end * dx, y + end * dy, np.ones(len(x))] for end in (-1, 1)]).T
     hues = angle[rows, columns] // 8
     width = min(max(view.across / 7, 1.5), 4)
     for hue in np.unique(hues):

@@ -1,59 +1,30 @@
-"""Drawing a view on a thread of its own, so that the window's thread only ever copies finished frames."""
+"""Drawing a shot as layers of the view's size."""
 
 import functools
 import math
-import threading
-import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy import ndarray
-from PySide6.QtCore import QObject, QRectF, QThread, Signal
-from PySide6.QtGui import QBrush, QImage, QPainter
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QBrush, QImage, QPainter, QTransform
 
-from bei_studio.gui.canvas.images import any_in_blocks, blank, copied, shrunk, to_image
-from bei_studio.gui.canvas.viewport import View
-from bei_studio.gui.canvas.widget import overlays
-from bei_studio.imaging.pixels import bounds, extent
-from bei_studio.scene.camera import Camera, scaled_side
-from bei_studio.scene.scene import Scene
+from bei_studio.gui.canvas import overlays
+from bei_studio.gui.canvas.images import any_in_blocks, blank, copied, displayable, shrunk, to_image
+from bei_studio.gui.model.maps import Uncertainty
+from bei_studio.gui.model.shot import PlainPicture, Shot
+from bei_studio.gui.model.viewport import View
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.masks import Mask
+from bei_studio.scene.camera import Camera, Response, scaled_side
+from bei_studio.scene.recapture import responded
 
-QUICK_PIXELS = 220_000  # recaptured for a frame while something moves
+QUICK_PIXELS = 220_000  # recaptured for a drawing while something moves
 LEAST_QUICK_SCALE = 1.2  # below it, reading so many facets takes longer than a frame
-QUICK_SECONDS = 0.008  # a full frame that takes less needs no quick one before it
-REST_SECONDS = 0.02  # of stillness before the full frame
 MASK_COLOUR = (255, 45, 85)
 
 
 @dataclass(frozen=True)
-class Still:
-    """Pixels to show as they are. `version` changes whenever they do."""
-
-    pixels: ndarray = field(compare=False)
-    version: object
-    profile: bytes | None = None
-
-
-@dataclass(frozen=True)
-class Shot:
-    """All that a frame shows, apart from where the view is."""
-
-    picture: Still
-    scene: Scene | None = None
-    camera: Camera | None = None
-    before: Still | None = None
-    mask: Still | None = None
-    overlay: overlays.Kind | None = None
-    maps: overlays.EdgeMaps | overlays.Doubt | None = None
-    opacity: float = 1.0
-    progress: int = 0  # counts the scene's improvements
-    is_draft: bool = False  # of an edit under way, which needs the cores more than a fine frame does
-
-
-@dataclass(frozen=True)
-class Frame:
-    """Layers of the view's size."""
-
+class Drawing:
     shot: Shot
     view: View
     after: QImage
@@ -67,128 +38,127 @@ def chequers() -> QBrush:
     return QBrush(to_image(np.kron([[255, 214], [214, 255]], np.ones((8, 8))).astype(np.uint8)).copy())
 
 
-def placed(layer: QImage, outline: QRectF, image: QImage, target: QRectF, smooth: bool) -> QImage:
+def area(box: Box) -> QRectF:
+    return QRectF(box.left, box.top, *box.size)
+
+
+def placed(layer: QImage, view: View, image: QImage, target: QRectF, transform: QTransform, smooth: bool) -> QImage:
     with QPainter(layer) as painter:
-        painter.setClipRect(outline)
+        painter.setClipRect(view.outline)
+        painter.setTransform(transform)
         if image.hasAlphaChannel():
-            painter.fillRect(target.intersected(layer.rect().toRectF()), chequers())
+            ground = QBrush(chequers())
+            ground.setTransform(transform.inverted()[0])
+            painter.fillRect(target, ground)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
         painter.drawImage(target, image)
     return layer
 
 
+@functools.lru_cache(2)
+def plain_image(picture: PlainPicture, response: Response | None, box: Box, factor: int, quick: bool) -> QImage:
+    observation = picture.observation
+    small = shrunk(observation.pixels, box, factor, quick, observation.has_alpha)
+    small = responded(observation.with_pixels(small), response) if response else small
+    return to_image(displayable(small, observation), picture.profile)
+
+
 @functools.lru_cache(4)
-def still_layer(still: Still, view: View, quick: bool, smooth: bool = False) -> QImage:
-    whole = bounds(still.pixels)
+def plain_layer(
+    picture: PlainPicture, response: Response | None, view: View, quick: bool, smooth: bool = False
+) -> QImage:
+    whole = picture.observation.box
+    seen = view.visible(whole)
     factor = max(int(1 / view.across), 1)
-    box = view.visible(whole).aligned(factor).clipped(whole)
+    if quick and (response or view.framing.tilt):
+        factor = max(factor, math.ceil(math.sqrt(seen.area / (3 * QUICK_PIXELS))))
+    box = seen.aligned(factor).clipped(whole)
     if not box.area:  # a smaller picture has just been opened, and the view is about to follow
         return blank(view.size)
-    image = to_image(shrunk(still.pixels, box, factor, quick), still.profile)
-    smooth = smooth or (view.across < 2 and not quick)
-    return placed(blank(view.size), view.rectangle(whole), image, view.rectangle(box.aligned(factor)), smooth)
+    image = plain_image(picture, response, box, factor, quick)
+    target = QRectF(box.left, box.top, factor * image.width(), factor * image.height())
+    smooth = smooth or ((view.across < 2 or bool(view.framing.tilt)) and not quick)
+    return placed(blank(view.size), view, image, target, view.transform, smooth)
 
 
 @functools.lru_cache(1)
-def mask_layer(mask: Still, view: View) -> QImage:
+def mask_layer(masks: tuple[Mask, ...], view: View) -> QImage:
     layer = blank(view.size)
     factor = math.ceil(1 / view.across)
-    visible = view.visible(bounds(mask.pixels))
-    box = extent(mask.pixels[visible.slices]).moved(visible.left, visible.top)
-    if box.area:
-        small = any_in_blocks(mask.pixels[box.slices], factor)
-        tinted = np.array([(0, 0, 0, 0), (*MASK_COLOUR, 255)], np.uint8).view(np.uint32)[small.view(np.uint8)]
-        with QPainter(layer) as painter:
-            painter.drawImage(view.rectangle(box), to_image(np.ascontiguousarray(tinted).view(np.uint8)))
+    for mask in masks:
+        if (box := mask.extent.clipped(view.visible(mask.box))).area:
+            small = any_in_blocks(np.atleast_3d(mask.cut(box))[..., 0], factor)
+            tinted = np.array([(0, 0, 0, 0), (*MASK_COLOUR, 255)], np.uint8).view(np.uint32)[small.view(np.uint8)]
+            with QPainter(layer) as painter:
+                painter.setClipRect(view.outline)
+                painter.setTransform(view.transform)
+                painter.drawImage(area(box), to_image(np.ascontiguousarray(tinted).view(np.uint8)))
     return layer
+
+
+def coarser(camera: Camera, share: float) -> Camera:
+    """A camera for `share` of the resolution, whose picture looks as sharp."""
+    natural = replace(camera, size=(scaled_side(camera.size[0], share), scaled_side(camera.size[1], share)))
+    if camera.stated_blur is None:
+        return natural
+    blur = math.sqrt(max(camera.blur**2 + natural.natural_blur**2 - camera.natural_blur**2, 0))
+    return replace(natural, stated_blur=blur)
 
 
 def scene_layer(shot: Shot, view: View, quick: bool) -> QImage:
     """The result's own pixels where the screen has room for them, and otherwise the scene at the screen's scale."""
     scene, camera = shot.scene, shot.camera
-    if scene is None or camera is None or (camera.copies and not camera.noise):
-        return still_layer(shot.picture, view, quick)
-    zoom, whole = view.across / camera.scales[0], scene.observation.box
-    drafted = scene.drafted(view.visible(whole)) if view.across > 1 and not (camera.reduces or camera.copies) else whole
-    if not drafted.area:
-        return still_layer(shot.picture, view, True)
+    plain = functools.partial(plain_layer, shot.picture, camera and camera.response, view)
+    if scene is None or camera is None or ((camera := scene.settled(camera)).copies and not camera.grain):
+        return plain(quick)
+    zoom = view.across * view.framing.size[0] / camera.size[0]
     share = min(zoom, 1)  # of the result's resolution
     if quick:
-        share = min(share, math.sqrt(QUICK_PIXELS / max(view.visible(camera.box, camera.scales).area, 1)))
-    scale = share * min(camera.scales)
+        share = min(share, math.sqrt(QUICK_PIXELS / max(view.region(camera.size).area, 1)))
     if share < 1:
-        if scale <= (LEAST_QUICK_SCALE if quick else 1):  # recapture would give about the picture itself
-            return still_layer(shot.picture, view, quick, view.across > 1)
-        natural = Camera.of(scene.observation, (scaled_side(camera.size[0], share), scaled_side(camera.size[1], share)))
-        blur = math.sqrt(max(camera.blur**2 + natural.blur**2 - camera.natural_blur**2, 0))
-        camera = replace(natural, blur=blur, noise=camera.noise * min(zoom, 1), anchored=not quick)
+        if share * min(camera.scales) <= (LEAST_QUICK_SCALE if quick else 1):  # it would be about the picture itself
+            return plain(quick, view.across > 1 and not (quick and view.framing.tilt))
+        camera = replace(coarser(camera, share), grain=camera.grain * min(zoom, 1), anchored=not quick)
     elif quick and camera.reduces:
-        return still_layer(shot.picture, view, quick)
-    seen = view.visible(camera.box, camera.scales)
-    region = seen.clipped(camera.covering(drafted))  # where nothing is inferred yet, the picture shows as it is
+        return plain(quick)
+    region = seen = view.region(camera.size)
+    if view.across > 1 and not (camera.reduces or camera.copies):  # where nothing is inferred, the picture shows
+        started = scene.started(camera, view.visible(scene.observation.box))
+        region = seen.clipped(camera.turned(camera.covering(started))) if started.area else started
     if not region.area:
-        return still_layer(shot.picture, view, True)
-    layer = blank(view.size) if region == seen else copied(still_layer(shot.picture, view, True))
-    image = to_image(scene.preview(camera, region), shot.picture.profile)
+        return plain(True)
+    layer = blank(view.size) if region == seen else copied(plain(True))
+    image = to_image(displayable(scene.preview(camera, region), scene.observation), shot.picture.profile)
     smooth = share < min(zoom, 1) or 1 < zoom < 2
-    return placed(layer, view.rectangle(whole), image, view.rectangle(region, camera.scales), smooth)
+    return placed(layer, view, image, view.rectangle(region, camera.size), QTransform(), smooth)
 
 
-def draw(shot: Shot, view: View, quick: bool) -> Frame:
-    after = scene_layer(shot, view, quick)
+@functools.lru_cache(2)
+def end_layer(shot: Shot, view: View) -> QImage:
+    return scene_layer(shot, view, quick=False)
+
+
+def mixed_layer(shot: Shot, view: View) -> QImage:
+    """Cleaning is a mix of two scenes, so while only its amount moves, two drawings are mixed in its place."""
+    assert shot.camera
+    plain, cleaned = (end_layer(replace(shot, camera=replace(shot.camera, clean=end)), view) for end in (0, 1))
+    layer = copied(plain)
+    with QPainter(layer) as painter:
+        painter.setOpacity(shot.camera.clean)
+        painter.drawImage(0, 0, cleaned)
+    return layer
+
+
+def draw(shot: Shot, view: View, quick: bool) -> Drawing:
+    after = mixed_layer(shot, view) if quick and shot.is_mixing else scene_layer(shot, view, quick)
     if shot.overlay and shot.maps:
         after = copied(after)  # it may be a cached layer
         with QPainter(after) as painter:
             painter.setOpacity(shot.opacity)
-            if isinstance(shot.maps, overlays.Doubt):
-                overlays.paint_doubt(painter, view, shot.maps)
+            painter.setClipRect(view.outline)
+            if isinstance(shot.maps, Uncertainty):
+                overlays.paint_uncertainty(painter, view, shot.maps)
             else:
                 overlays.paint_edges(painter, view, shot.overlay, shot.maps, 3 if quick else 1)
-    before = still_layer(shot.before, view, quick) if shot.before else None
-    return Frame(shot, view, after, before, mask_layer(shot.mask, view) if shot.mask else None, not quick)
-
-
-class Renderer(QThread):
-    """The newest request wins. While requests keep coming it draws quick frames, and a full one when they rest."""
-
-    drawn = Signal(object)
-    failed = Signal(object)
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self._wanted: tuple[Shot, View, bool] | None = None
-        self._woken = threading.Event()
-        self._stopping = False
-
-    def request(self, shot: Shot, view: View, moving: bool) -> None:
-        if self._wanted and self._wanted[:2] == (shot, view):
-            return
-        self._wanted = shot, view, moving
-        self._woken.set()
-        if not self._stopping:
-            self.start()
-
-    def shut_down(self) -> None:
-        self._stopping = True
-        self._woken.set()
-        self.wait()
-
-    def run(self) -> None:
-        seconds = math.inf
-        while self._woken.wait() and not self._stopping:
-            self._woken.clear()
-            assert self._wanted
-            shot, view, moving = self._wanted
-            try:
-                if shot.is_draft:
-                    self.drawn.emit(draw(shot, view, quick=True))
-                    continue
-                if moving and (seconds > QUICK_SECONDS or view.size[0] * view.size[1] > 2 * QUICK_PIXELS):
-                    self.drawn.emit(draw(shot, view, quick=True))
-                    if self._woken.wait(REST_SECONDS):
-                        continue
-                began = time.perf_counter()
-                self.drawn.emit(draw(shot, view, quick=False))
-                seconds = time.perf_counter() - began
-            except Exception as error:
-                self.failed.emit(error)
+    before = plain_layer(shot.before, None, view, quick) if shot.before else None
+    return Drawing(shot, view, after, before, mask_layer(shot.masks, view) if shot.masks else None, not quick)

@@ -10,25 +10,23 @@ from PySide6.QtGui import (
     QNativeGestureEvent,
     QPainter,
     QPaintEvent,
-    QTransform,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
+from bei_studio.gui.canvas import marks
 from bei_studio.gui.canvas.brush import Stroke, Tool
+from bei_studio.gui.canvas.handlers import Handler
 from bei_studio.gui.canvas.images import blank, copied
-from bei_studio.gui.canvas.rendering import MASK_COLOUR, Frame, Renderer, Shot
-from bei_studio.gui.canvas.viewport import View, Viewport
-from bei_studio.gui.canvas.widget import marks
+from bei_studio.gui.canvas.renderer import Renderer
+from bei_studio.gui.canvas.rendering import MASK_COLOUR, Drawing
+from bei_studio.gui.model.shot import Shot
+from bei_studio.gui.model.viewport import Viewport
 from bei_studio.gui.theme import is_light
 
 GRIP = 10  # how near the split's line a press takes hold of it
 TABBING = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 ARROWS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
-
-
-def transform(view: View) -> QTransform:
-    return QTransform(view.across, 0, 0, view.down, view.x, view.y)
 
 
 class Canvas(QWidget):
@@ -40,8 +38,9 @@ class Canvas(QWidget):
         self.viewport = viewport
         self.renderer = Renderer(self)
         self.shot: Shot | None = None
-        self.frame: Frame | None = None
+        self.drawing: Drawing | None = None
         self.tool: Tool | None = None
+        self.handler: Handler | None = None  # takes the left button, in the place of a tool
         self.stroke: Stroke | None = None
         self.split: float | None = None  # the share of the width that shows "before"
         self.brush_width, self.shows_before = 16.0, False
@@ -66,35 +65,37 @@ class Canvas(QWidget):
     def _request(self) -> None:
         if self.shot and self.isVisible():
             self.renderer.request(self.shot, self.viewport.view, self.viewport.is_moving)
-            if self.frame is None or self._dragging:
+            if self.drawing is None or self._dragging == "view":
                 self.update()
 
-    def _take(self, frame: Frame) -> None:
-        self.frame, self._fresh = frame, True
+    def _take(self, drawing: Drawing) -> None:
+        self.drawing, self._fresh = drawing, True
         self._redraw_stroke(0)
         self.update()
 
     @property
     def is_current(self) -> bool:
         """Whether the screen shows the current shot and view."""
-        frame = self.frame
-        return frame is not None and (frame.shot, frame.view) == (self.shot, self.viewport.view) and not self._fresh
+        drawing = self.drawing
+        return (
+            drawing is not None and (drawing.shot, drawing.view) == (self.shot, self.viewport.view) and not self._fresh
+        )
 
     @property
     def is_settled(self) -> bool:
         """Whether it does so at full quality."""
-        return self.is_current and self.frame is not None and self.frame.is_full
+        return self.is_current and self.drawing is not None and self.drawing.is_full
 
     def _redraw_stroke(self, start: int) -> None:
         """The mask's layer with the stroke so far on it. From a `start` above 0, only its newest part is added."""
-        if self.frame is None or self.stroke is None:
-            self._mask = self.frame.mask if self.frame else None
+        if self.drawing is None or self.stroke is None:
+            self._mask = self.drawing.mask if self.drawing else None
             return
         if not start or not self.stroke.tool.is_round or self._mask is None:
-            self._mask = copied(self.frame.mask) if self.frame.mask else blank(self.frame.view.size)
+            self._mask = copied(self.drawing.mask) if self.drawing.mask else blank(self.drawing.view.size)
             start = 0
         with QPainter(self._mask) as painter:
-            painter.setTransform(transform(self.frame.view))
+            painter.setTransform(self.drawing.view.transform)
             if self.stroke.tool is Tool.ERASER:
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
             self.stroke.paint(painter, QColor(*MASK_COLOUR), start)
@@ -102,37 +103,39 @@ class Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), QColor("#c9cacd" if is_light() else "#161719"))
-            if self.frame:
-                self._paint_frame(painter, self.frame)
-                self._paint_marks(painter, self.frame)
+            if self.drawing:
+                self._paint_drawing(painter, self.drawing)
+                self._paint_marks(painter, self.drawing)
             focus = self.palette().highlight().color() if self._was_tabbed_to else None
             marks.paint_rim(painter, self.rect().toRectF(), focus)
         self._fresh = False
 
-    def _paint_frame(self, painter: QPainter, frame: Frame) -> None:
+    def _paint_drawing(self, painter: QPainter, drawing: Drawing) -> None:
         painter.save()
         painter.scale(1 / self.devicePixelRatioF(), 1 / self.devicePixelRatioF())
-        view = self.viewport.view if self._dragging else frame.view  # a pan need not wait for its frame
-        painter.translate(view.x - frame.view.x, view.y - frame.view.y)
-        painter.drawImage(0, 0, frame.after)
+        view = self.viewport.view if self._dragging == "view" else drawing.view  # a pan need not wait for its drawing
+        painter.translate(view.x - drawing.view.x, view.y - drawing.view.y)
+        painter.drawImage(0, 0, drawing.after)
         if self._mask and not self.shows_before:
             painter.setOpacity(0.55)
             painter.drawImage(0, 0, self._mask)
             painter.setOpacity(1)
-        if frame.before and (self.shows_before or self.split is not None):
-            width = view.size[0] * (1 if self.shows_before else self.split or 0) - view.x + frame.view.x
-            painter.drawImage(QPointF(), frame.before, QRectF(0, 0, max(round(width), 1), view.size[1]))
+        if drawing.before and (self.shows_before or self.split is not None):
+            width = view.size[0] * (1 if self.shows_before else self.split or 0) - view.x + drawing.view.x
+            painter.drawImage(QPointF(), drawing.before, QRectF(0, 0, max(round(width), 1), view.size[1]))
         painter.restore()
 
-    def _paint_marks(self, painter: QPainter, frame: Frame) -> None:
+    def _paint_marks(self, painter: QPainter, drawing: Drawing) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         area = self.rect().toRectF()
+        if self.handler:
+            self.handler.paint(painter, area, drawing.view, self.devicePixelRatioF())
         if self.shows_before:
             marks.paint_label(painter, QPointF(12, 12), "Before")
         elif self.split is not None:
             marks.paint_split(painter, area, self.split)
-        if frame.shot.overlay and frame.shot.maps:
-            marks.paint_colour_bar(painter, area, frame.shot.overlay)
+        if drawing.shot.overlay and drawing.shot.maps:
+            marks.paint_colour_bar(painter, area, drawing.shot.overlay)
         if self.tool and self._pointer is not None and not self._space_held:
             width = self.brush_width * self.viewport.view.across / self.devicePixelRatioF()
             marks.paint_ring(painter, self._pointer, width / 2 if self.tool.is_round else 2)
@@ -172,11 +175,13 @@ class Canvas(QWidget):
             shapes = Qt.CursorShape
             hand = shapes.ClosedHandCursor if self._dragging else shapes.OpenHandCursor
             usual = shapes.CrossCursor if self.tool and not self._space_held and not self._dragging else hand
+            if self.handler and not self._space_held and self._dragging != "view":
+                usual = self.handler.cursor(position * self.devicePixelRatioF())
             self.setCursor(shapes.SplitHCursor if self._on_split(position) else usual)
             if self.stroke:
                 self.stroke.points.append(self._in_picture(position))
                 self._redraw_stroke(max(len(self.stroke.points) - 2, 0))
-        if self.tool:
+        if self.tool or self._dragging == "handler":
             self.update()
 
     def _end_stroke(self) -> None:
@@ -184,13 +189,16 @@ class Canvas(QWidget):
         if stroke:
             shot = self.shot
             self.stroked.emit(stroke)
-            if self.shot == shot:  # it changed nothing, so no frame is coming to wipe it away
+            if self.shot == shot:  # it changed nothing, so no drawing is coming to wipe it away
                 self._redraw_stroke(0)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         is_left = event.button() == Qt.MouseButton.LeftButton
         if is_left and self._on_split(event.position()):
             self._dragging = "split"
+        elif is_left and self.handler and not self._space_held:
+            self._dragging = "handler"
+            self.handler.press(event.position() * self.devicePixelRatioF())
         elif is_left and self.tool and not self._space_held:
             self.stroke = Stroke(self.tool, self.brush_width)
         else:
@@ -200,12 +208,17 @@ class Canvas(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._dragging == "split":
             self._move_split(event.position().x() / self.width())
+        elif self._dragging == "handler" and self.handler:
+            self.handler.move(event.position() * self.devicePixelRatioF())
         elif self._dragging and self._pointer is not None:
             self.viewport.pan((event.position() - self._pointer) * self.devicePixelRatioF())
         self._point_at(event.position())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._dragging = ""
+        dragged, self._dragging = self._dragging, ""
+        if dragged == "handler" and self.handler:
+            self.handler.release(event.position() * self.devicePixelRatioF())
+            self.update()
         self._point_at(event.position())
         self._end_stroke()
 

@@ -1,13 +1,14 @@
 """One pane of a comparison: a method, and what it makes of the spot."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bei_studio.compare.sheets import figures
-from bei_studio.gui.canvas.viewport import Viewport
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.compare.work import Scored
 from bei_studio.gui.controls import button, column, label, prior_box, row
+from bei_studio.gui.model.viewport import Viewport
 from bei_studio.priors import BASELINES, PRIORS, prior_named
 from bei_studio.scene.scene import Scene
 
@@ -30,6 +31,7 @@ class Pane(QWidget):
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.scene: Scene | None = None
         self.scored: Scored | None = None
+        self.is_finished = False
         self.progress = 0  # counts the scene's improvements
         layout = column(row(self.choice, None, self.adopt), self.canvas, self.note)
         layout.setStretchFactor(self.canvas, 1)
@@ -40,20 +42,28 @@ class Pane(QWidget):
     def prior(self) -> str:
         return self.choice.currentData()
 
-    def clear(self) -> None:
+    def clear(self, task: str) -> None:
+        """It offers only the priors that can do the task."""
+        items = self.choice.model()
+        assert isinstance(items, QStandardItemModel)
+        for index in range(self.choice.count()):
+            items.item(index).setEnabled(task != "demosaic" or prior_named(self.choice.itemData(index)).demosaics)
+        if not items.item(self.choice.currentIndex()).isEnabled():
+            self.choice.setCurrentIndex(0)
         self.scene = self.scored = None
+        self.is_finished = False
         self.note.setText(WORKING)
         self.adopt.setEnabled(self.prior in PRIORS)
 
     def show_state(self, is_working: bool) -> None:
-        if self.note.text() in (WORKING, STOPPED):
+        if not self.is_finished:
             self.note.setText(WORKING if is_working else STOPPED)
 
     def take_scene(self, scene: Scene, is_finished: bool) -> None:
-        self.scene = scene
+        self.scene, self.is_finished = scene, is_finished
         self.progress += 1
         self.note.setText(prior_named(self.prior).summary if is_finished else WORKING)
 
     def take_score(self, scored: Scored) -> None:
-        self.scored = scored
+        self.scored, self.is_finished = scored, True
         self.note.setText(figures(scored.result))

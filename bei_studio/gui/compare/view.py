@@ -8,16 +8,20 @@ from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
 
 from bei_studio.compare.trials import Trial
 from bei_studio.gui import dialogs
-from bei_studio.gui.canvas.rendering import Shot, Still
-from bei_studio.gui.canvas.viewport import Viewport
 from bei_studio.gui.compare.pane import Pane
-from bei_studio.gui.compare.work import Question, Scored, export_sheet, filling, scoring
+from bei_studio.gui.compare.work import Comparison, Scored, export_sheet, filling, scoring
 from bei_studio.gui.controls import button, column, described, row, switch
-from bei_studio.gui.filing import Filing
+from bei_studio.gui.model.document import Saved
+from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.studio import Studio
-from bei_studio.gui.model.worker import Activity, reporting
+from bei_studio.gui.model.viewport import Viewport
+from bei_studio.gui.model.worker import Activity
+from bei_studio.gui.saving import Saving
 from bei_studio.imaging.boxes import Box
+from bei_studio.pipeline.develop import demosaicing
 from bei_studio.priors import DEFAULT_COMPARISON
+from bei_studio.scene.framing import Framing
+from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
 FIRST_PRIORS = (*DEFAULT_COMPARISON, "tv", "original")
@@ -27,12 +31,12 @@ SCORED_SIDE = 512  # scoring reduces the picture, so it takes in more than the p
 class CompareView(QWidget):
     adopted = Signal()
 
-    def __init__(self, studio: Studio, filing: Filing) -> None:
+    def __init__(self, studio: Studio, saving: Saving) -> None:
         super().__init__()
         self.studio = studio
-        self.filing = filing
+        self.saving = saving
         self.viewport = Viewport(self)
-        self.lane = studio.inferring
+        self.runner = studio.inferring
         self.all_panes = [Pane(self.viewport, prior) for prior in FIRST_PRIORS]
         self.count = QSpinBox(minimum=2, maximum=len(FIRST_PRIORS), value=4, suffix=" panes")
         described(self.count, "Number of panes")
@@ -49,16 +53,17 @@ class CompareView(QWidget):
         self.grid = QGridLayout()
         self.grid.setVerticalSpacing(14)  # so that a pane's note is not taken for the next one's
         self.trial: Trial | None = None
+        self._truth: Observation | None = None
         self._asked: tuple[object, ...] = ()
-        self._spot = Box(0, 0, 0, 0)
+        self._spot, self._amount = Box(0, 0, 0, 0), 0.0
         layout = column(row(self.count, self.score, self.errors, None, self.export), self.grid)
         layout.setContentsMargins(8, 8, 8, 2)
         self.setLayout(layout)
         self._rest = QTimer(self, singleShot=True, interval=30)
         self._rest.timeout.connect(self._fill)
         self.viewport.changed.connect(self._rest.start)
-        self.lane.changed.connect(self._show_state)
-        self.lane.failed.connect(self._give_up_scoring)
+        self.runner.changed.connect(self._show_state)
+        self.runner.failed.connect(self._give_up_scoring)
         self.count.valueChanged.connect(self._arrange)
         self.errors.toggled.connect(self.refresh)
         for pane in self.all_panes:
@@ -87,37 +92,34 @@ class CompareView(QWidget):
     def enter(self) -> None:
         """Start on the spot that the main view is on, at full size."""
         self.score.setChecked(False)
-        self._spot, self.trial = self.studio.visible, None
+        self._spot, self.trial, self._truth = self.studio.visible, None, None
         self._look_at_spot()
         self.restart()
         self.panes[0].canvas.setFocus()
 
     def _look_at_spot(self) -> None:
-        self.viewport.reset(self.studio.document.box.size)
+        self.viewport.reset(self.studio.camera.framing, self.studio.camera.size)
         self.viewport.centre = QPointF(self._spot.left + self._spot.right, self._spot.top + self._spot.bottom) / 2
         self.viewport.least_magnification = 1
         self.viewport.fixed_zoom = max(self.studio.viewport.zoom, 1)
+        self.viewport.touch()
 
-    def _question(self) -> Question:
-        studio, document = self.studio, self.studio.document
-        picture = (
-            document.mosaic_source if studio.task == "demosaic" and not self.score.isChecked() else document.picture
-        )
-        priors = tuple(pane.prior for pane in self.panes)
-        return Question(studio.task, priors, picture, document.mask, studio.editor.pattern, document.recipe)
+    def _comparison(self) -> Comparison:
+        return Comparison.of(self.studio, tuple(pane.prior for pane in self.panes))
 
     def restart(self) -> None:
         if not self.isVisible():
             return
-        self.lane.cancel()
+        if self.runner.activity in (Activity.COMPARING, Activity.SCORING):
+            self.runner.cancel()
         for pane in self.all_panes:
-            pane.clear()
+            pane.clear(self.studio.task)
         self.errors.setEnabled(self.score.isChecked())
-        if self.score.isChecked():
+        if self.score.isChecked() and self.studio.is_surveyed:
             self._spot = self._spot if self.trial else self._visible
             self._start_scoring()
         elif self.trial:
-            self.trial = None
+            self.trial = self._truth = None
             self._look_at_spot()
         self._asked = self._inputs()
         self.refresh()
@@ -125,7 +127,7 @@ class CompareView(QWidget):
 
     def _show_state(self) -> None:
         for pane in self.panes:
-            pane.show_state(self.lane.busy or self._rest.isActive())
+            pane.show_state(self.runner.busy or self._rest.isActive())
 
     def _give_up_scoring(self) -> None:
         if self.score.isChecked():
@@ -133,52 +135,55 @@ class CompareView(QWidget):
             self.restart()
 
     def _inputs(self) -> tuple[object, ...]:
-        studio, document = self.studio, self.studio.document
-        scored_scale = self.score.isChecked() and round(document.camera.scales[0])
-        return studio.task, studio.editor.pattern, document.pixels_version, document.mask_version, scored_scale
+        """What the panes have to be worked out again for."""
+        studio, recipe = self.studio, self.studio.document.recipe
+        scored = self.score.isChecked() and (round(studio.camera.scales[0]), recipe.blur, recipe.clean)
+        return studio.task, studio.survey, studio.is_surveyed, recipe.mask, scored
 
     def refresh(self) -> None:
-        scales = self.studio.document.camera.scales
+        camera, viewport = self.studio.camera, self.viewport
         if self._asked != self._inputs():
             self.restart()
             return
-        if not self.score.isChecked() and self.viewport.scales != scales:
-            self.viewport.scales = scales
-            self.viewport.touch()
+        if not self.score.isChecked() and (viewport.framing, viewport.result, self._amount) != (
+            camera.framing,
+            camera.size,
+            camera.clean,
+        ):
+            viewport.framing, viewport.result, self._amount = camera.framing, camera.size, camera.clean
+            viewport.touch()
         for pane in self.panes:
             pane.canvas.show_shot(self._shot(pane))
 
     def _shot(self, pane: Pane) -> Shot:
-        document = self.studio.document
-        profile = document.picture.profile
-        if pane.scored and self.errors.isChecked():
-            return Shot(Still(pane.scored.errors, pane.scored))
+        studio, profile = self.studio, self.studio.picture.profile
         if pane.scored:
-            return Shot(Still(pane.scored.result.pixels, pane.scored.result, profile))
-        if self.trial and self.trial.truth is not None:
-            return Shot(Still(self.trial.truth, self.trial, profile))
+            return Shot(pane.scored.errors if self.errors.isChecked() else PlainPicture(pane.scored.shown, profile))
+        if self._truth:
+            return Shot(PlainPicture(self._truth, profile))
         if pane.scene:
-            still = Still(pane.scene.observation.pixels, pane.scene, profile)
-            return Shot(still, pane.scene, document.camera, progress=pane.progress)
-        return Shot(self.studio.still)
+            return Shot(
+                PlainPicture(pane.scene.observation, profile), studio.camera, pane.scene, progress=pane.progress
+            )
+        return Shot(studio.picture, studio.camera)
 
     @property
     def _visible(self) -> Box:
         return self.viewport.view.visible(self.studio.document.box)
 
     def _fill(self) -> None:
-        if not self.isVisible() or self.score.isChecked() or self.trial:
+        if not self.isVisible() or self.score.isChecked() or self.trial or not self.studio.is_surveyed:
             return
-        question, panes = self._question(), self.panes
-        scenes = [pane.scene if question.task == "upscale" else None for pane in panes]
+        comparison, panes = self._comparison(), self.panes
+        scenes = [pane.scene if comparison.task == "upscale" else None for pane in panes]
 
         def show(step: tuple[int, Scene, bool]) -> None:
             number, scene, is_finished = step
             panes[number].take_scene(scene, is_finished)
             self.refresh()
 
-        steps = partial(filling, question, scenes, self._visible, self.studio.document.picture.pixels)
-        self.lane.start(Activity.COMPARING, steps, on_step=show)
+        steps = partial(filling, comparison, scenes, self._visible)
+        self.runner.start(Activity.COMPARING, steps, on_step=show)
 
     def _start_scoring(self) -> None:
         waiting = iter(self.panes)
@@ -186,33 +191,30 @@ class CompareView(QWidget):
         def show(step: Trial | Scored) -> None:
             if isinstance(step, Trial):
                 self.trial, self.viewport.least_magnification = step, 0
-                self.viewport.reset(step.size)
+                self._truth = Observation.of(step.truth) if step.truth is not None else None
+                self.viewport.reset(Framing.of(step.size))
                 self.viewport.zoom_to(max(self.viewport.zoom, 1))
             else:
                 next(waiting).take_score(step)
             self.refresh()
 
         box = self.studio.document.box.around(self._spot, (SCORED_SIDE, SCORED_SIDE))
-        self.lane.start(Activity.SCORING, partial(scoring, self._question(), box), on_step=show)
+        self.runner.start(Activity.SCORING, partial(scoring, self._comparison(), box), on_step=show)
 
     def _adopt(self, prior: str) -> None:
         studio, document = self.studio, self.studio.document
-        if prior != document.recipe.prior:
-            document.change(prior=prior, settings={})
+        recipe = document.recipe.under(prior)
         self.adopted.emit()
-        if studio.task == "demosaic":
-            studio.editor.demosaic(studio.editor.pattern)
-        elif studio.task == "inpaint" and document.mask.any():
-            studio.editor.repair()
+        if studio.task == "demosaic" and not document.source.sensor:
+            studio.attempt(partial(demosaicing, document.source, recipe, recipe.pattern))
+        else:
+            studio.attempt(lambda: recipe.repairing(recipe.mask) if studio.task == "inpaint" else recipe)
 
     def _export(self) -> None:
-        studio = self.studio
-        if not studio.editor.is_free():
+        if not (self.studio.is_surveyed and self.saving.may_write()):
             return
-        sheet = dialogs.choose_target(self, "Export the Comparison", self.filing.suggestion("compared", ".png"))
+        sheet = dialogs.choose_target(self, "Export the Comparison", self.saving.suggestion("-compared", ".png"))
         if sheet is None or not dialogs.may_replace(self, sheet.with_suffix(".csv")):
             return
-        export = partial(export_sheet, sheet, studio.document.name, self._question(), self.trial or self._visible)
-        studio.filing.start(
-            Activity.EXPORTING, reporting(export), lambda _: studio.said.emit(f"Saved {sheet.name} and its CSV.")
-        )
+        job = partial(export_sheet, sheet, self.studio.document.name, self._comparison(), self.trial or self._visible)
+        self.saving.write(Activity.EXPORTING, sheet, job, Saved())

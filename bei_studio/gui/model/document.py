@@ -1,175 +1,151 @@
-"""What the user is working on: the picture, its mask, the settings, and the way back. It knows no widgets."""
+"""What the user is working on: a picture, and the recipes that have been tried on it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 from PySide6.QtCore import QObject, Signal
 
+from bei_studio.files.atomic import real
 from bei_studio.files.picture import Picture
 from bei_studio.imaging.boxes import Box
-from bei_studio.imaging.pixels import bounds, extent, places
+from bei_studio.imaging.masks import Mask
+from bei_studio.imaging.pixels import bounds
+from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.project import Original, Project
 from bei_studio.pipeline.recipe import Recipe
-from bei_studio.saving import camera_for, observation_for
+from bei_studio.priors import DEFAULT_PRIOR
 from bei_studio.scene.camera import Camera
-from bei_studio.scene.observation import Observation
-
-SCENE_FIELDS = ("prior", "settings", "capture_blur", "capture_noise", "wrap")  # of a recipe; the rest only recapture
 
 
-@dataclass(eq=False)
-class Edit:
-    """Applying an edit swaps what it holds with the document, so applying it again undoes it."""
+class Saved(NamedTuple):
+    """What one file holds. A result of None is the picture as it was opened."""
 
-    box: Box
-    flips: ndarray  # packed bits: where in the box the mask changes
-    values: ndarray | None = None  # for a repair, the pixels there
-    picture: Picture | None = None  # for demosaicing, the whole picture
-
-    @property
-    def changes_pixels(self) -> bool:
-        return self.values is not None or self.picture is not None
-
-
-def packed(where: ndarray) -> ndarray:
-    return np.packbits(where, axis=1)
+    results: tuple[Recipe | None, ...] = ()
+    masks: tuple[Mask | None, ...] = ()
 
 
 class Document(QObject):
+    """Undo steps through the project's history. Nothing else holds a setting."""
+
     opened = Signal()
-    pixels_changed = Signal()
-    mask_changed = Signal()
-    recipe_changed = Signal(bool)  # true if the scene has to be inferred again
+    changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.recipe = Recipe(scale=1)
-        self.is_open = False
-        blank = Picture(np.zeros((1, 1), np.uint8))
-        self._hold(blank, blank.pixels, None)
+        blank = Evaluator(Picture(np.zeros((1, 1), np.uint8)))
+        self.project = Project(Original("", b""), blank, (Recipe(),))
+        self.path: Path | None = None  # of the picture or the project that was opened
+        self.is_open = self.is_held = False
+        self._held_from: Project | None = None
+        self._files: dict[Path | None, Saved] = {None: Saved((None,))}
 
-    def open(self, picture: Picture, working_copy: ndarray, path: Path | None) -> None:
-        """Repairs go into `working_copy`, so that `original` stays as it was read."""
-        self.recipe = replace(self.recipe, scale=1, size=None, blur=None, noise=0.0, dpi=None, wrap=False)
-        self._hold(picture, working_copy, path)
-        self.is_open = True
+    def fresh_recipe(self) -> Recipe:
+        """For the next picture: only the method and the way of saving carry over."""
+        return Recipe(prior=self.usual_prior, strip=self.recipe.strip, quality=self.recipe.quality)
+
+    @property
+    def usual_prior(self) -> str:
+        """That one picture is pixel art says nothing of the next."""
+        return DEFAULT_PRIOR if self.recipe.prior == "pixel-art" else self.recipe.prior
+
+    def open(self, project: Project, path: Path | None, is_saved: bool = True) -> None:
+        strip = self.recipe.strip or project.recipe.strip  # opening something never turns that off
+        self.project, self.path, self.is_open, self._held_from, self._files = project, path, True, None, {}
+        self._apply_to_all(strip=strip)
+        if is_saved:
+            self.mark_saved(path, self.held_by_project())
         self.opened.emit()
+        self.changed.emit()
 
-    def _hold(self, picture: Picture, pixels: ndarray, path: Path | None) -> None:
-        self.original, self.path = picture, path
-        self._raw: Picture | None = None
-        self.mask = np.zeros(pixels.shape[:2], bool)
-        self.done: list[Edit] = []
-        self.undone: list[Edit] = []
-        self._show(replace(picture, pixels=pixels))
-        self.mask_version = object()
-        self.mark_saved()
+    @property
+    def recipe(self) -> Recipe:
+        return self.project.recipe
 
-    def _show(self, picture: Picture) -> None:
-        self.picture = picture
-        self.observation: Observation = observation_for(picture.pixels, self.recipe)
-        self.pixels_version = object()
+    @property
+    def evaluator(self) -> Evaluator:
+        return self.project.evaluator
+
+    @property
+    def source(self) -> Picture:
+        return self.evaluator.source
 
     @property
     def name(self) -> str:
-        return self.path.name if self.path else "Untitled"
+        return self.path.name if self.path else self.project.original.name
 
     @property
     def box(self) -> Box:
-        return bounds(self.mask)
-
-    @property
-    def mosaic_source(self) -> Picture:
-        """The picture before any demosaicing, which is where trying another pattern starts from."""
-        return self._raw or next((edit.picture for edit in self.done if edit.picture), self.picture)
+        return bounds(self.source.pixels)
 
     @property
     def camera(self) -> Camera:
-        return camera_for(self.observation, self.recipe)
+        return self.evaluator.camera(self.recipe)
+
+    @property
+    def mask(self) -> Mask:
+        return self.recipe.mask or Mask(self.source.pixels.shape[:2])
+
+    def propose(self, recipe: Recipe) -> None:
+        """Take one step. Raises ValueError, and changes nothing, for a recipe that cannot be followed."""
+        if recipe != self.recipe:
+            self.evaluator.camera(recipe)
+            self.project = (self._held_from or self.project).followed_by(recipe)
+            self.changed.emit()
 
     def change(self, **fields: Any) -> None:
-        """Raises ValueError, and changes nothing, for a size that cannot be."""
-        recipe = replace(self.recipe, **fields)
-        if recipe == self.recipe:
-            return
-        camera_for(self.observation, recipe)
-        infers = any(getattr(recipe, name) != getattr(self.recipe, name) for name in SCENE_FIELDS)
-        self.recipe = recipe
-        if infers:
-            self._show(self.picture)
-        self.recipe_changed.emit(infers)
+        self.propose(self.recipe.changed(**fields))
 
-    def paint(self, box: Box, mask: ndarray) -> None:
-        """Give the part `box` of the mask new values, as one step."""
-        flips = mask != self.mask[box.slices]
-        changed = extent(flips)
-        if changed.area:
-            self._push(Edit(changed.moved(box.left, box.top), packed(flips[changed.slices])))
+    def hold(self, is_held: bool) -> None:
+        """All changes while a slider or a handle is held are one step."""
+        self.is_held, self._held_from = is_held, self.project if is_held else None
+        self.changed.emit()
 
-    def repair(self, box: Box, hole: ndarray, values: ndarray) -> None:
-        """Put `values` into the pixels of `box` where `hole` is true, and unmask them, as one step."""
-        self._push(Edit(box, packed(hole), values))
+    def prefer(self, **fields: Any) -> None:
+        """Say how files are written. That is no step, so that undoing never puts a location back into them."""
+        self._apply_to_all(**fields)
+        self.changed.emit()
 
-    def substitute(self, picture: Picture) -> None:
-        self._push(Edit(Box(0, 0, 0, 0), packed(np.zeros((0, 0), bool)), picture=picture))
+    def paint(self, box: Box, bits: ndarray) -> None:
+        self.change(mask=self.mask.painted(box, bits) or None)
 
-    def develop(self, picture: Picture, working_copy: ndarray) -> None:
-        """Take a raw's development as the picture that was opened. That is no edit, so it cannot be undone."""
-        self._raw, self.original = self.picture, picture
-        self.undone = []
-        self._show(replace(picture, pixels=working_copy))
-        self.pixels_changed.emit()
+    def can_step(self, steps: int) -> bool:
+        return 0 <= self.project.current + steps < len(self.project.history) and not self.is_held
 
-    def undo(self) -> None:
-        if self.done:
-            self.undone.append(self.done.pop())
-            self._apply(self.undone[-1])
+    def step(self, steps: int) -> None:
+        """Undo, or redo."""
+        if self.can_step(steps):
+            self.project = replace(self.project, current=self.project.current + steps)
+            self.changed.emit()
 
-    def redo(self) -> None:
-        if self.undone:
-            self.done.append(self.undone.pop())
-            self._apply(self.done[-1])
+    def _apply_to_all(self, **fields: Any) -> None:
+        self.project = replace(self.project, history=tuple(replace(each, **fields) for each in self.project.history))
 
-    def _push(self, edit: Edit) -> None:
-        self.undone = [edit]
-        self.redo()
+    def result_of(self, recipe: Recipe) -> Recipe | None:
+        """All that decides the pixels of an export; None if they would be those that were opened."""
+        unseen = "prior", "settings", "capture_blur", "capture_noise", "softness", "compression", "wrap"
+        result = replace(recipe, mask=None, quality=None, strip=False)
+        bare = replace(result, **{name: getattr(Recipe(), name) for name in (*unseen, "scale", "size", "clean")})
+        return None if bare == Recipe() and self.evaluator.camera(recipe).copies else result
 
-    def _apply(self, edit: Edit) -> None:
-        where = np.unpackbits(edit.flips, axis=1, count=edit.box.size[0]).view(bool)
-        self.mask[edit.box.slices] ^= where
-        self.mask_version = object()
-        picture = self.picture
-        if edit.values is not None:
-            pixels = picture.pixels[edit.box.slices]
-            hole = places(where)
-            pixels[hole], edit.values = edit.values, pixels[hole]
-        if edit.picture is not None:
-            picture, edit.picture = edit.picture, picture
-        if edit.changes_pixels:
-            self._show(picture)
-            self.pixels_changed.emit()
-        self.mask_changed.emit()
+    def held_by_export(self) -> Saved:
+        return Saved((self.result_of(self.recipe),))
 
-    def state(self) -> tuple[list[Edit], Recipe | None]:
-        """All that decides what saving would write, apart from how the file is coded."""
-        enlarges = not self.camera.copies or self.recipe.noise
-        look = replace(self.recipe, quality=None, strip=False) if enlarges else None
-        return [edit for edit in self.done if edit.changes_pixels], look
+    def held_by_project(self) -> Saved:
+        history = self.project.history
+        return Saved((None, *map(self.result_of, history)), tuple(each.mask for each in history))
 
-    def mark_saved(self, state: tuple[list[Edit], Recipe | None] | None = None) -> None:
-        self._saved = state or self.state()
-        self.release_mask()
-
-    def release_mask(self) -> None:
-        """The mask as it is now may be lost: it is in a file, or the user has saved a result without using it."""
-        self._released_mask = self.mask_version
+    def mark_saved(self, path: Path | None, saved: Saved) -> None:
+        """What the file held before is gone, and that may be the only copy of the original."""
+        self._files[path and real(path)] = saved
 
     @property
     def has_unsaved_result(self) -> bool:
-        return self.state() not in (self._saved, ([], None))
+        result = self.result_of(self.recipe)
+        return not any(result in saved.results for saved in self._files.values())
 
     @property
     def has_unused_mask(self) -> bool:
-        return self.mask_version is not self._released_mask and bool(self.mask.any())
+        return bool(self.recipe.mask) and not any(self.recipe.mask in saved.masks for saved in self._files.values())

@@ -1,31 +1,34 @@
-"""The controller: it decides what the canvas shows, and which part of the scene to infer for that."""
+"""The controller: it keeps what the canvas shows in step with the document, and infers what is in view first."""
 
-import time
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
+from numpy import ndarray
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from bei_studio.gui import work
-from bei_studio.gui.canvas.rendering import Shot, Still
-from bei_studio.gui.canvas.viewport import Viewport
-from bei_studio.gui.canvas.widget import overlays
-from bei_studio.gui.editor import Editor
+from bei_studio.gui.model import maps, work
+from bei_studio.gui.model.cropping import Cropping
 from bei_studio.gui.model.document import Document
-from bei_studio.gui.model.worker import Activity, Lane, plain
+from bei_studio.gui.model.shot import PlainPicture, Shot
+from bei_studio.gui.model.viewport import Viewport
+from bei_studio.gui.model.worker import Activity, Runner, plain
 from bei_studio.imaging.boxes import Box
+from bei_studio.pipeline.recipe import Recipe
+from bei_studio.pipeline.stage import observed
+from bei_studio.scene.camera import Camera
 from bei_studio.scene.scene import Scene
-from bei_studio.tasks import scene_of
 
-TILE_SIDE = 112  # small, so that the first tile is on screen at once
-TASKS = ("upscale", "inpaint", "demosaic")
+TASKS = ("upscale", "inpaint", "demosaic", "crop")
+NOTHING = Box(0, 0, 0, 0)
 
 
 class Choices(TypedDict, total=False):
-    """What the user chooses to see."""
+    """What the user chooses to see. None of it changes the result."""
 
     task: str
-    overlay: overlays.Kind | None
+    overlay: maps.Kind | None
     opacity: float
     wants_before: bool
     is_comparing: bool
@@ -39,86 +42,121 @@ class Studio(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.document, self.viewport = Document(self), Viewport(self)
-        self.inferring, self.filing = Lane(self), Lane(self)
-        self.editor = Editor(self.document, self.viewport, self.filing, self)
-        self.lanes = self.inferring, self.editor.lane, self.filing
+        self.runners = self.inferring, self.preparing, self.file_work = Runner(self), Runner(self), Runner(self)
         self.task = TASKS[0]
-        self.overlay: overlays.Kind | None = None
+        self.overlay: maps.Kind | None = None
         self.opacity = 0.7
-        self.wants_before = self.is_comparing = self._is_closing = False
+        self.wants_before = self.is_comparing = self._is_closing = self._is_mixing = False
         self._progress = 0
-        self._forget_scene()
         self._rest = QTimer(self, singleShot=True, interval=40)
+        self._opened()
         self._rest.timeout.connect(self._infer)
         self.viewport.changed.connect(self._rest.start)
-        self.filing.changed.connect(self._rest.start)
-        self.editor.lane.changed.connect(self._give_way)
-        self.editor.changed.connect(self.changed)
-        self.editor.said.connect(self.said)
+        self.file_work.changed.connect(self._rest.start)
+        self.preparing.failed.connect(self._go_back)
         self.document.opened.connect(self._opened)
-        self.document.pixels_changed.connect(lambda: self._recipe_changed(True))
-        self.document.mask_changed.connect(self.changed)
-        self.document.recipe_changed.connect(self._recipe_changed)
-        for lane in self.lanes:
-            lane.failed.connect(self.failed)
-
-    def shot(self) -> Shot:
-        document = self.document
-        before = self._before() if self.wants_before else None
-        if self.editor.draft:
-            return Shot(self.editor.draft, before=before, is_draft=True)
-        mask = Still(document.mask, document.mask_version) if self.task == "inpaint" else None
-        maps = self.doubt if self.overlay is overlays.DOUBT else self.maps
-        return Shot(
-            self.still, self.scene, document.camera, before, mask, self.overlay, maps, self.opacity, self._progress
-        )
-
-    def _before(self) -> Still:
-        document = self.document
-        if self.task == "upscale" and not document.camera.copies:
-            return self.still
-        raw = document.mosaic_source
-        picture = raw if self.task == "demosaic" and raw.sensor else document.original
-        return Still(picture.pixels, picture, picture.profile)
+        self.document.changed.connect(self._follow)
+        for runner in self.runners:
+            runner.failed.connect(self.failed)
 
     @property
-    def still(self) -> Still:
-        """The picture as it now is, before any enlarging."""
-        document = self.document
-        return Still(document.picture.pixels, document.pixels_version, document.picture.profile)
+    def scene(self) -> Scene | None:
+        return self.survey.scene if self.survey else None
+
+    @property
+    def is_surveyed(self) -> bool:
+        """Whether the scene is that of the recipe."""
+        return self.survey is not None and self.survey.key == self.document.evaluator.scene_key(self.document.recipe)
+
+    @property
+    def camera(self) -> Camera:
+        return self.document.evaluator.camera(self.document.recipe, self.prepared.recipe)
+
+    @property
+    def cropping(self) -> Cropping:
+        return Cropping(self.document.box.size, self.document.recipe, self.camera.scales[0])
 
     @property
     def visible(self) -> Box:
         return self.viewport.view.visible(self.document.box)
 
     @property
-    def can_edit(self) -> bool:
-        """Saving reads the pixels in place, and a repair builds on them."""
-        return self.document.is_open and not self.filing.busy and not self.editor.lane.busy
+    def picture(self) -> PlainPicture:
+        """As it now is, before any enlarging."""
+        return PlainPicture(self.prepared.observation, self.prepared.picture.profile)
+
+    def shot(self) -> Shot:
+        recipe, camera = self.document.recipe, self.camera
+        before = self._before() if self.wants_before else None
+        if self._draft:
+            return Shot(self._draft, self.document.camera, before=before, is_draft=True)
+        if self.task == "crop":
+            return Shot(self.picture, camera, before=before)
+        unmade = [each.mask for each in recipe.repairs[len(self.prepared.recipe.repairs) :]]
+        masks = (self.document.mask, *unmade) if self.task == "inpaint" else ()
+        shown = self.uncertainty if self.overlay is maps.UNCERTAINTY else self.maps
+        shot = Shot(self.picture, camera, self.scene, before, masks, self.overlay, shown, self.opacity, self._progress)
+        return replace(shot, is_mixing=self._is_mixing)
+
+    def _before(self) -> PlainPicture:
+        if self.task == "upscale" and not self.camera.copies:
+            return self.picture
+        return self._source if self.task == "demosaic" else self._first or self.picture
 
     def choose(self, **choices: Unpack[Choices]) -> None:
+        was_cropping = self.task == "crop"
         vars(self).update(choices)
-        self._update()
-
-    def _update(self) -> None:
+        if was_cropping != (self.task == "crop"):
+            self.viewport.fixed_zoom = 0
+        self._show()
         self._infer()
-        self.changed.emit()
 
-    def upscale(self) -> None:
-        self.document.change(scale=4 if self.document.box.area < 4e6 else 2, size=None)
-        if self.viewport.zoom < 1:  # detail shows only at full size
+    def attempt(self, proposal: Callable[[], Recipe]) -> None:
+        """Take a step, or say why it cannot be taken."""
+        try:
+            self.document.propose(proposal())
+        except ValueError as error:
+            self.said.emit(str(error))
+            self.changed.emit()  # the controls go back
+
+    def change(self, **fields: Any) -> None:
+        self.attempt(partial(self.document.recipe.changed, **fields))
+
+    def is_free(self) -> bool:
+        """Whether the prepared picture is that of the recipe. If not, the user is told."""
+        if not self._is_prepared(self.document.recipe):
+            self.said.emit("Wait for the work under way.")
+        return self._is_prepared(self.document.recipe)
+
+    def look_closely(self, **fields: Any) -> None:
+        """A change whose effect shows only at full size."""
+        self.change(**fields)
+        if self.viewport.zoom < 1:
             self.viewport.zoom_to(1)
         self._infer()
 
+    def upscale(self) -> None:
+        self.look_closely(scale=4 if self.camera.framing.box.area < 4e6 else 2)
+
+    def repair(self) -> None:
+        recipe = self.document.recipe
+        if recipe.mask:
+            self.document.propose(recipe.repairing(recipe.mask))
+        else:
+            self.said.emit("Paint over the damage first.")
+
     def cancel(self) -> None:
-        if self.filing.busy or self.editor.lane.busy:
-            (self.filing if self.filing.busy else self.editor.lane).cancel()
-        elif self.inferring.busy:
+        if self.file_work.busy:
+            self.file_work.cancel()
+        elif self.preparing.busy:
+            self.preparing.cancel()
+            self._go_back()
+        elif self.inferring.activity not in (None, Activity.GAUGING):
             self.inferring.cancel()
             self._works_ahead = False
-            if not self.is_comparing and self._wants_tiles():  # a half-inferred view is not what saving would write
+            if not self.is_comparing and self._wants_tiles():  # a half-inferred view is not what an export would be
                 self.overlay = None
-                self.document.change(scale=1, size=None, blur=None)
+                self.change(scale=1, blur=None, clean=None)
                 self.changed.emit()
 
     def stop_working_ahead(self) -> None:
@@ -128,92 +166,135 @@ class Studio(QObject):
 
     def shut_down(self) -> None:
         self._is_closing = True
-        for lane in self.lanes:
-            lane.shut_down()
+        for runner in self.runners:
+            runner.shut_down()
 
     def _opened(self) -> None:
-        self.viewport.reset(self.document.box.size)
-        self._recipe_changed(True)
-        self.editor.start_over()
+        document, source = self.document, self.document.source
+        self.preparing.cancel()
+        self._draft: PlainPicture | None = None
+        self._last = self._started = document.recipe
+        self._take(work.Prepared(Recipe(), source, observed(source, Recipe())))
+        self._source, self._first = self.picture, None if source.sensor else self.picture
+        self.viewport.reset(document.camera.framing, document.camera.size)
 
-    def _forget_scene(self) -> None:
+    def _take(self, prepared: work.Prepared) -> None:
         self.inferring.cancel()
-        self.scene: Scene | None = None
-        self.maps: overlays.EdgeMaps | None = None
-        self.doubt: overlays.Doubt | None = None
-        self._asked = Box(0, 0, 0, 0)
+        self.prepared, self._draft = prepared, None
+        self.survey: work.Survey | None = None
+        self.maps: maps.EdgeMaps | None = None
+        self.uncertainty: maps.Uncertainty | None = None
+        self._asked: object = None
         self._works_ahead = True
 
-    def _recipe_changed(self, infers: bool) -> None:
-        if infers:
-            self._forget_scene()
-        self.viewport.scales = self.document.camera.scales
-        self.viewport.moved_at = time.monotonic()
-        self.changed.emit()  # before the viewport's signal, so that no frame pairs the new view with the old shot
-        self.viewport.changed.emit()
+    def _is_prepared(self, recipe: Recipe) -> bool:
+        keys = self.document.evaluator.keys
+        return self.prepared.picture.sensor is None and keys(recipe) == keys(self.prepared.recipe)
+
+    def _follow(self) -> None:
+        document, recipe = self.document, self.document.recipe
+        keys = document.evaluator.keys
+        self._is_mixing = recipe.clean != self._last.clean and replace(recipe, clean=self._last.clean) == self._last
+        self._last = recipe
+        is_under_way = self.preparing.busy and keys(recipe) == keys(self._started)
+        if self._is_prepared(recipe) or (document.is_held and not is_under_way):
+            self.preparing.cancel()
+        elif not is_under_way:
+            self._started = recipe
+            self.inferring.cancel()  # the scene is about to be outdated, so this gets the cores
+            steps = partial(work.preparing, document.evaluator, recipe, self.visible)
+            self.preparing.start(Activity.PREPARING, steps, self._prepared, self._drafted, self._drafted)
+        self._show()
+        if not self.is_surveyed:
+            self._infer()
+
+    def _show(self) -> None:
+        camera, viewport = self.camera, self.viewport
+        framing = self.cropping.overview if self.task == "crop" else camera.framing
+        viewport.framing, viewport.result = framing, framing.size if self.task == "crop" else camera.size
+        viewport.blockSignals(True)  # so that no drawing pairs the new view with the old shot
+        viewport.touch()
+        viewport.blockSignals(False)
+        self.changed.emit()
+        viewport.changed.emit()
+
+    def _drafted(self, pixels: ndarray | None = None) -> None:
+        """A raw under another exposure is shown better by the picture before, brightened, than by a draft."""
+        was = self.prepared.recipe
+        is_exposing = (self._started.exposure, self._started.balance) != (was.exposure, was.balance)
+        if pixels is None or (is_exposing and self.prepared.picture.sensor is None):
+            self._draft = None
+        else:
+            self._draft = replace(self.picture, observation=self.prepared.observation.with_pixels(pixels))
+        self.changed.emit()
+
+    def _prepared(self, prepared: work.Prepared) -> None:
+        self._take(prepared)
+        if self._first is None and not prepared.recipe.repairs:
+            self._first = self.picture  # a raw was opened as its development
+        self.changed.emit()
+        self._infer()
+
+    def _go_back(self) -> None:
+        """To the last step whose picture there is, after work on another has stopped."""
+        project = self.document.project
+        steps = [n - project.current for n, each in enumerate(project.history) if self._is_prepared(each)]
+        if steps:
+            self.document.step(min(steps, key=abs))
 
     def _needed(self) -> Box:
         """The input pixels whose scene is on screen. Zoomed out below scale 1, the picture itself is."""
-        camera, view = self.document.camera, self.viewport.view
-        shows_scene = not camera.copies and (view.across > 1 or self.viewport.zoom >= 1)
-        reduces_plainly = max(camera.scales) <= 1 and camera.blur == camera.natural_blur
-        return self.visible if shows_scene and not reduces_plainly else Box(0, 0, 0, 0)
+        shows_scene = self.task != "crop" and (self.viewport.view.across > 1 or self.viewport.zoom >= 1)
+        return self.visible if shows_scene and not self.camera.unreduced.copies else NOTHING
 
     @property
     def _measures(self) -> bool:
-        return self.overlay in (overlays.BLUR, overlays.DIRECTION)
+        return self.overlay in (maps.BLUR, maps.DIRECTION)
 
     def _wants_tiles(self) -> bool:
-        unmeasured = self._measures and (not self.maps or self.maps.pending(self.visible))
-        return bool(unmeasured or not self.scene or self.scene.pending(self._needed()))
-
-    def _give_way(self) -> None:
-        """An edit is about to outdate the scene, so it gets the cores."""
-        if not self.editor.lane.busy:
-            self._rest.start()
-        elif not self.is_comparing:
-            self.inferring.cancel()
-
-    @property
-    def _may_infer(self) -> bool:
-        is_writing = self.filing.activity in (Activity.SAVING, Activity.COPYING)  # that infers the same, and is awaited
-        is_held_up = self.is_comparing or self._is_closing or self.editor.lane.busy or is_writing
-        return self.document.is_open and not is_held_up
+        if self.scene is None or self.maps is None:
+            return True
+        unmeasured = self._measures and self.maps.pending(self.visible)
+        return bool(unmeasured or any(side.pending(self._needed()) for side in self.scene.sides(self.camera)))
 
     def _infer(self) -> None:
-        document = self.document
-        visible = self.visible
-        needed = self._needed()
-        recipe = document.recipe
-        if not self._may_infer or not (needed.area or self.overlay or recipe.noise):
+        document, recipe, visible = self.document, self.document.recipe, self.visible
+        is_writing = self.file_work.activity in (Activity.SAVING, Activity.COPYING)  # that infers the same
+        if not document.is_open or self._is_closing or is_writing or not self._is_prepared(recipe):
             return
-        if self.inferring.busy and (self._asked == visible or not self.scene):
+        key, sides = document.evaluator.scene_key(recipe), self.scene and self.scene.sides(self.camera)
+        asked = (key, self._needed(), sides, self._measures and visible) if self.is_surveyed else key
+        if self.inferring.busy and self._asked == asked:
             return
-        self._asked = visible
-        if self.scene is None:  # building a model may have to import its libraries, or look at the picture
-            build = plain(scene_of, document.observation, recipe.prior, recipe.settings, TILE_SIDE)
-            self.inferring.start(Activity.INFERRING, build, self._built)
+        self._asked = asked
+        if self.survey is None or self.survey.key != key:
+            self.inferring.start(Activity.GAUGING, plain(work.survey, document.evaluator, recipe), self._surveyed)
+        elif self.is_comparing:
+            return
         elif self._wants_tiles():
-            maps = self.maps if self._measures else None
-            ahead = self.viewport if self._works_ahead and self.task == "upscale" and not maps else None
-            steps = partial(work.inferring, self.scene, needed, visible, maps, ahead)
-            self.inferring.start(Activity.INFERRING, steps, self._inferred, lambda _: self._improved())
-        elif self.overlay is overlays.DOUBT and not (self.doubt and self.doubt.box.clipped(visible).area):
-            draw = plain(work.doubt, document.observation, visible, recipe)
+            measured = (self.maps, visible) if self._measures and self.maps else None
+            works_ahead = self._works_ahead and self.task == "upscale" and not measured
+            is_moving = (lambda: self.viewport.is_moving) if works_ahead else None
+            steps = partial(work.inferring, self.survey.scene, self.camera, self._needed(), measured, is_moving)
+            self.inferring.start(Activity.INFERRING, steps, lambda _: self._rest.start(), lambda _: self._improved())
+        elif self.overlay is maps.UNCERTAINTY and not (self.uncertainty and self.uncertainty.box.clipped(visible).area):
+            draw = plain(maps.uncertainty, self.survey.scene.observation, visible, recipe)
             self.inferring.start(Activity.SAMPLING, draw, self._sampled)
 
-    def _built(self, scene: Scene) -> None:
-        self.scene = scene
-        self.maps = overlays.EdgeMaps(scene)
-        self._update()
+    def _surveyed(self, survey: work.Survey) -> None:
+        old, new = self.scene, survey.scene
+        if old is None or old.plain is not new.plain:
+            self.maps, self.uncertainty = maps.EdgeMaps(new), None
+        elif old.cleaned and new.cleaned:  # only a level has moved
+            new.cleaned.start_from(old.cleaned, self._needed())
+        self.survey, self._works_ahead = survey, True
+        self._infer()
+        self.changed.emit()
 
-    def _sampled(self, doubt: overlays.Doubt) -> None:
-        self.doubt = doubt
-        self._update()
+    def _sampled(self, uncertainty: maps.Uncertainty) -> None:
+        self.uncertainty = uncertainty
+        self.changed.emit()
 
     def _improved(self) -> None:
         self._progress += 1
         self.changed.emit()
-
-    def _inferred(self, _: None) -> None:
-        self._rest.start()  # the view may have moved on, or an overlay been chosen

@@ -8,13 +8,14 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from bei_studio.files.encoders import Report
+from bei_studio.imaging.progress import Pace, Report, ignore
 
+STACK_BYTES = 16 << 20  # macOS gives a thread half a megabyte, too little to compile a kernel in
 Work = Callable[["Worker"], Generator[Any, None, Any]]
 
 
 class Activity(StrEnum):
-    """What a lane is doing, in the status bar's words."""
+    """What a runner is doing, in the status bar's words."""
 
     WARMING_UP = "Warming up"
     OPENING = "Opening"
@@ -23,26 +24,12 @@ class Activity(StrEnum):
     EXPORTING = "Exporting"
     INFERRING = "Finding edges"
     SAMPLING = "Drawing samples"
-    REPAIRING = "Repairing"
-    DEMOSAICING = "Demosaicing"
+    PREPARING = "Working on the picture"
+    GAUGING = "Looking at the picture"
     COMPARING = "Comparing"
     SCORING = "Scoring"
     PLANNING = "Looking"
-    ENLARGING = "Enlarging"
-
-
-class Pace:
-    """Lets something happen once in `seconds` at most, and not before `patience` has passed."""
-
-    def __init__(self, seconds: float, patience: float = 0) -> None:
-        self.seconds = seconds
-        self._due = time.monotonic() + patience
-
-    def is_due(self) -> bool:
-        if time.monotonic() < self._due:
-            return False
-        self._due = time.monotonic() + self.seconds
-        return True
+    BATCHING = "Working"
 
 
 class Cancelled(Exception):
@@ -53,9 +40,10 @@ class Worker(QThread):
     stepped = Signal(object, object)  # this worker, and what its work yielded
     progressed = Signal(object, float)
 
-    def __init__(self, work: Work, parent: QObject) -> None:
+    def __init__(self, activity: Activity, work: Work, parent: QObject) -> None:
         super().__init__(parent)
-        self.work, self.cancelled = work, False
+        self.setStackSize(STACK_BYTES)
+        self.activity, self.work, self.cancelled = activity, work, False
         self._reports = Pace(0.04)  # an encoder may call thousands of times a second
         self.result: Any = None
         self.error: BaseException | None = None
@@ -93,11 +81,7 @@ def reporting(function: Callable[[Report], Any]) -> Work:
     return work
 
 
-def ignore(*_: object) -> None:
-    pass
-
-
-class Lane(QObject):
+class Runner(QObject):
     """Runs one piece of work at a time. Starting another cancels it, and its late results are dropped."""
 
     changed = Signal()  # whether it is busy, or how far it is
@@ -106,12 +90,15 @@ class Lane(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.worker: Worker | None = None
-        self.activity: Activity | None = None
         self.share = self.began = 0.0
 
     @property
     def busy(self) -> bool:
         return self.worker is not None
+
+    @property
+    def activity(self) -> Activity | None:
+        return self.worker.activity if self.worker else None
 
     def start(
         self,
@@ -123,11 +110,10 @@ class Lane(QObject):
     ) -> None:
         """The callbacks run on the window's thread. `on_stop` is for work that failed or was cancelled."""
         self.cancel()
-        self.activity = activity
         self.share = 0.0
         self.began = time.monotonic()
         self._on_done, self._on_step, self._on_stop = on_done, on_step, on_stop
-        worker = self.worker = Worker(work, self)
+        worker = self.worker = Worker(activity, work, self)
         worker.stepped.connect(self._step)
         worker.progressed.connect(self._progress)
         worker.finished.connect(self._finish)
@@ -137,7 +123,7 @@ class Lane(QObject):
     def cancel(self) -> None:
         if self.worker:
             self.worker.cancelled = True
-            self.worker = self.activity = None
+            self.worker = None
             self._on_stop()
             self.changed.emit()
 
@@ -162,7 +148,7 @@ class Lane(QObject):
         worker.deleteLater()
         if worker is not self.worker:
             return
-        self.worker = self.activity = None
+        self.worker = None
         if worker.error:
             self._on_stop()
             self.failed.emit(worker.error)

@@ -2,23 +2,25 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit
 
-from bei_studio.gui.canvas.overlays import KINDS
 from bei_studio.gui.controls import Dial, column, described, prior_box, silently, switch
+from bei_studio.gui.model.maps import KINDS
 from bei_studio.gui.model.studio import Studio
+from bei_studio.gui.panels.panel import Panel
 from bei_studio.priors import PRIORS, SETTINGS, Setting
 
-CAPTURE = (
-    Setting("capture_blur", "Capture blur (Cσ)", "The camera's least blur, in pixels; ⅓ suits a reduced picture", 0, 4),
-    Setting("capture_noise", "Noise (σ)", "The picture's noise, with white at 1, for the MRF methods", 0, 1),
+CAPTURE_BLUR = Setting(
+    "capture_blur", "Capture blur (Cσ)", "The camera's least blur, in pixels; ⅓ suits a reduced picture", 0, 4
 )
 
 
-class OverlayPanel(QWidget):
+class OverlayPanel(Panel):
+    title = "Overlays"
+
     def __init__(self, studio: Studio) -> None:
-        super().__init__()
-        self.studio, self.kind = studio, QComboBox()
+        super().__init__(studio)
+        self.kind = QComboBox()
         self.kind.addItems(["None", *(kind.title for kind in KINDS)])
         described(
             self.kind, "Overlay", "Show how blurred each edge is, which way it runs, or where the model is unsure"
@@ -34,28 +36,29 @@ class OverlayPanel(QWidget):
             self.kind.setCurrentIndex((None, *KINDS).index(self.studio.overlay))
 
 
-class AdvancedPanel(QWidget):
+class AdvancedPanel(Panel):
+    title = "Advanced"
+
     def __init__(self, studio: Studio) -> None:
-        super().__init__()
-        self.studio, self.document = studio, studio.document
+        super().__init__(studio)
         self.prior, self.form = prior_box(PRIORS), QFormLayout(self)
         self.wrap = switch("Tileable texture", "Opposite sides meet, and still will afterwards")
+        self.prior.setMinimumWidth(100)
         self.form.setContentsMargins(0, 0, 0, 0)
         self.form.addRow("Method", self.prior)
         self.fields: dict[Setting, QLineEdit] = {}
-        for setting in (*CAPTURE, *SETTINGS.values()):
+        for setting in (CAPTURE_BLUR, *SETTINGS.values()):
             field = self.fields[setting] = QLineEdit(placeholderText="automatic")
             described(field, setting.label, f"{setting.help} ({setting.low:g} to {setting.high:g})")
             field.editingFinished.connect(partial(self._typed, setting))
             self.form.addRow(setting.label, field)
         self.form.addRow(self.wrap)
-        self.prior.activated.connect(lambda: self.document.change(prior=self.prior.currentData(), settings={}))
-        self.wrap.toggled.connect(lambda on: self.document.change(wrap=on))
-        self.document.opened.connect(self.refresh)
-        self.document.recipe_changed.connect(lambda infers: self.refresh() if infers else None)
+        self.prior.activated.connect(lambda: studio.change(prior=self.prior.currentData()))
+        self.wrap.toggled.connect(lambda on: self.studio.change(wrap=on))
 
     def _typed(self, setting: Setting) -> None:
         text = self.fields[setting].text().strip().replace(",", ".")
+        self.fields[setting].setModified(False)
         try:
             value = float(text) if text else None
             if value is not None:
@@ -64,19 +67,21 @@ class AdvancedPanel(QWidget):
             self.studio.said.emit(f"{setting.label} must be from {setting.low:g} to {setting.high:g}, or empty.")
             self.refresh()
             return
-        if setting in CAPTURE:
-            self.document.change(**{setting.name: value})
+        if setting is CAPTURE_BLUR:
+            self.studio.change(capture_blur=value)
         else:
             settings = {**self.document.recipe.settings, setting.name: value}
-            self.document.change(settings={name: given for name, given in settings.items() if given is not None})
+            self.studio.change(settings={name: given for name, given in settings.items() if given is not None})
 
     def refresh(self) -> None:
         recipe = self.document.recipe
         with silently(self.wrap):
             self.wrap.setChecked(recipe.wrap)
         self.prior.setCurrentIndex(self.prior.findData(recipe.prior))
-        own = PRIORS[recipe.prior].settings
+        prior = PRIORS[recipe.prior]
         for setting, field in self.fields.items():
-            value = getattr(recipe, setting.name) if setting in CAPTURE else recipe.settings.get(setting.name)
-            field.setText("" if value is None else f"{value:g}")
-            self.form.setRowVisible(field, setting in own or (setting in CAPTURE and bool(own)))
+            value = recipe.capture_blur if setting is CAPTURE_BLUR else recipe.settings.get(setting.name)
+            if not field.isModified():
+                field.setText("" if value is None else f"{value:g}")
+            is_read = prior.reads_capture or value is not None if setting is CAPTURE_BLUR else setting in prior.settings
+            self.form.setRowVisible(field, is_read)

@@ -16,13 +16,15 @@ from bei_studio.scene.observation import Observation
 from bei_studio.scene.tile import Draft
 
 SWEEPS, FILL_SWEEPS = 12, 30
+MOST_OMEGA = 0.1
 
 
 class Bei:
-    halo, fill_halo, step, tile_side = 16, 24, 8, 512
+    halo, fill_halo, step, tile_side, takes_alpha = 16, 24, 8, 512, False
 
     def __init__(self, observation: Observation, gibbs: float = 0, **settings: float) -> None:
-        self.model = EdgeModel(observation.capture_blur, limits=observation.limits, **settings)
+        omega = min(max(observation.noise or 0, EdgeModel.omega), MOST_OMEGA)
+        self.model = EdgeModel(observation.blur, limits=observation.limits, **{"omega": omega, **settings})
         self.iterations = int(gibbs)
         self.drafts = self.iterations or SWEEPS
         if gibbs:

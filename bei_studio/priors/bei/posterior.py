@@ -18,7 +18,6 @@ from bei_studio.priors.bei.edge_model import EdgeModel, as_layer
 from bei_studio.priors.bei.gibbs import chain, prior_state
 from bei_studio.scene.camera import Camera, output_size
 from bei_studio.scene.observation import Observation
-from bei_studio.tasks import observed
 
 HALO = 4
 MAX_AREA = 512 * 512
@@ -37,10 +36,8 @@ def draws(
     """Planes of `box`, each recaptured from the end of its own Gibbs chain."""
     window = box.grown(HALO).clipped(observation.box)
     planes = observation.planes(window)
-    known = np.full(planes.shape, data)
-    if observation.missing is not None:
-        known &= ~np.moveaxis(observation.missing[window.slices], 2, 0)
-    if len(planes) % 2 == 0:
+    known = observation.known(window) & data
+    if observation.has_alpha:
         known &= planes[-1] > 0
     colours = colour_channels(len(planes))
     picture = diffuse(planes[:colours], known[:colours])
@@ -48,14 +45,14 @@ def draws(
     camera = Camera.of(
         Observation(picture[0, *box.within(window).slices], None, model.capture_blur), output_size(box.size, scale)
     )
-    rows, columns = camera.places(camera.box)
+    places, _ = camera.places(camera.box, (-1, -1))
     # Starting at a mode saves most of the burn-in.
     mode = finish(islice(edge_fit.sweeps(model, picture, known), SWEEPS)) if data else None
 
     def draw(rng: np.random.Generator) -> ndarray:
         start = prior_state(model, picture.shape, rng) if mode is None else mode
         state = finish(chain(model, picture, known, start, temperatures, int(rng.integers(1 << 31))))
-        return as_layer(state).cut(box.grown(1).within(window)).render(rows + 1, columns + 1, camera)
+        return as_layer(state).cut(box.grown(1).within(window)).render(places, camera)
 
     return in_parallel(draw, np.random.default_rng(seed).spawn(count))
 
@@ -87,13 +84,13 @@ def sample(
     >>> sample(np.eye(8), 2, count=3).std(axis=0).shape
     (16, 16, 1)
     """
-    observation = observed(image)
+    observation = Observation.of(image)
     box = observation.box if region is None else Box(*region)
     if not 0 < box.area <= MAX_AREA or box.clipped(observation.box) != box:
         raise ValueError(f"The region {tuple(box)} must lie in the picture and have 1 to {MAX_AREA:,} pixels.")
     if min(count, sweeps) < 1:
         raise ValueError(f"The count and the sweeps must be at least 1, not {count} and {sweeps}.")
     settings = PRIORS["bei"].check({"gamma": gamma, "omega": omega}) | ({} if compatibility else {"gamma": math.inf})
-    model = EdgeModel(observation.capture_blur, limits=observation.limits, **settings)
+    model = EdgeModel(observation.blur, limits=observation.limits, **settings)
     temperatures = np.geomspace(3, 0.003, sweeps) if relax else np.ones(sweeps)
     return np.moveaxis(np.array(list(draws(observation, box, scale, count, seed, temperatures, data, model))), 1, -1)

@@ -12,6 +12,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
 
 import onnxruntime
 
+onnxruntime.disable_telemetry_events()  # Windows ignores the variable
+
 GPU_PROVIDERS = ("CUDAExecutionProvider", "ROCMExecutionProvider")
 LOADING = threading.Lock()
 
@@ -30,7 +32,7 @@ def session(name: str) -> onnxruntime.InferenceSession:
 
 
 def run(name: str, *inputs: ndarray) -> list[ndarray]:
-    """A network's outputs for one example; inputs and outputs are planes."""
+    """A network's outputs for one example; they have no axis for the batch."""
     with LOADING:
         network = session(name)
     feed = {slot.name: planes[None] for slot, planes in zip(network.get_inputs(), inputs, strict=True)}

@@ -38,13 +38,13 @@ COLOUR_TIE = 4
 class Mrf:
     """A model that solves for the pixels of a finer grid. Subclasses give `penalty` and `weight`."""
 
-    # The solver stops short of convergence, so results depend a little on the tiles. The window's are as large.
-    halo, fill_halo, step, tile_side, drafts = 8, 12, 2, 112, 5
+    # The solver stops short of convergence, so results depend a little on the tiles.
+    halo, fill_halo, step, tile_side, drafts, takes_alpha = 8, 12, 2, 112, 5, False
     features: Operator = Neighbours()
 
     def __init__(self, observation: Observation, fineness: float = 4, **settings: float) -> None:
         self.fineness = int(fineness)
-        self.capture_blur = observation.capture_blur
+        self.capture_blur = observation.blur
         self.noise = max(estimated_noise(observation), LEAST_NOISE) if observation.noise is None else observation.noise
         self.noise = max(self.noise, 1e-4)
         self.pixels = observation.box.area * self.fineness**2

@@ -18,9 +18,8 @@ def estimated_noise(observation: Observation) -> float:
     levels = []
     for box in boxes[:: max(1, len(boxes) // CROPS)]:
         planes = observation.planes(box)
-        if observation.missing is not None:
-            planes = np.where(np.moveaxis(observation.missing[box.slices], 2, 0), np.nan, planes)
-        if len(planes) % 2 == 0:
+        planes = np.where(observation.known(box), planes, np.nan)
+        if observation.has_alpha:
             planes = np.where(planes[-1] > 0, planes[: colour_channels(len(planes))], np.nan)
         rough = np.diff(np.diff(planes, 2, axis=1), 2, axis=2) / 6
         rows, columns = (side // BLOCK for side in rough.shape[1:])

@@ -1,0 +1,202 @@
+"""The public functions. Each writes a recipe, and has it evaluated."""
+
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np  # noqa: F401 (the examples use it)
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from bei_studio.files.picture import Picture
+from bei_studio.files.reading import PathLike, decode
+from bei_studio.imaging.masks import Mask
+from bei_studio.imaging.progress import Report, ignore, outcome, spanning
+from bei_studio.pipeline import export as exporting
+from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.recipe import Recipe
+from bei_studio.pipeline.stage import stated
+from bei_studio.priors import DEFAULT_PRIOR, prior_named
+from bei_studio.scene.camera import Wanted
+from bei_studio.scene.flaws import Flaws
+from bei_studio.scene.observation import Observation
+from bei_studio.scene.scene import Scene
+
+Image = ArrayLike | Observation
+Crop = tuple[int, int, int, int]
+
+
+def _follow(image: Image, **choices: Any) -> ndarray:
+    picture, recipe = stated(image, **choices)
+    return Evaluator(picture, cache_bytes=0).pixels(recipe.repairing(recipe.mask))
+
+
+def infer(
+    image: Image,
+    prior: str = DEFAULT_PRIOR,
+    *,
+    missing: ArrayLike | None = None,
+    clean: float | None = None,
+    on_progress: Report | None = None,
+    **settings: float | None,
+) -> Scene:
+    """Infer the scene behind a picture, to recapture it any number of times.
+
+    image: (H, W) or (H, W, 1 to 4); integers of 8 to 32 bits, or floats with white at 1. Pass an `Observation` to
+        state its blur or noise, or that it wraps around.
+    prior: a name in `PRIORS`; `settings` are that prior's.
+    missing: true where a sample was not observed; (H, W) or (H, W, C).
+    clean: what `Scene.recapture` takes if it is not told.
+    on_progress: called with the share done, from 0 to 1. Raise from it to cancel.
+
+    Raises ValueError, with the cause, for any argument that cannot be used.
+
+    >>> infer(np.zeros((8, 8)), "bei").recapture(2.5).shape
+    (20, 20)
+    """
+    picture, recipe = stated(image, missing, prior=prior, settings=settings, clean=clean, scale=2)
+    if recipe.mask is None and not isinstance(image, Observation):  # the scene outlives the caller's array
+        picture = replace(picture, pixels=picture.pixels.copy())
+    evaluator, recipe = Evaluator(picture), recipe.repairing(recipe.mask)
+    camera, start = evaluator.camera(recipe), 0.5 * bool(recipe.repairs)
+    outcome(spanning(evaluator.prepare(recipe), 0, start), on_progress)
+    scene = evaluator.scene(recipe)
+    for share in scene.sides(camera)[0].fill():
+        (on_progress or ignore)(start + share * (1 - start))
+    return scene
+
+
+def upscale(
+    image: Image,
+    scale: float | None = None,
+    *,
+    size: Wanted | None = None,
+    prior: str = DEFAULT_PRIOR,
+    blur: float | None = None,
+    noise: float = 0.0,
+    clean: float | None = None,
+    crop: Crop | None = None,
+    rotate: float = 0.0,
+    flip: bool = False,
+    **settings: float | None,
+) -> ndarray:
+    """Enlarge a picture by `scale` (0.1 to 32) or to `size` (width, height; None keeps the proportions).
+
+    The result has the picture's dtype and channels. See `infer` and `Scene.recapture` for the arguments.
+
+    >>> upscale(np.zeros((67, 101, 3), np.uint8), size=(250, None)).shape
+    (166, 250, 3)
+    """
+    if scale is None and size is None:
+        raise ValueError("Give either a scale or a size.")
+    look = {"blur": blur, "noise": noise, "clean": clean, "crop": crop, "rotate": rotate, "flip": flip}
+    return _follow(image, scale=scale, size=size, prior=prior, settings=settings, **look)
+
+
+def clean(
+    image: Image,
+    amount: float = 1.0,
+    *,
+    softness: float | None = None,
+    noise: float | None = None,
+    compression: float | None = None,
+    prior: str = DEFAULT_PRIOR,
+    **settings: float | None,
+) -> ndarray:
+    """A picture at its own size, without its noise, blocks and softness. One that has none comes back as it is.
+
+    amount: from 0 to 1; less gives back some of the picture's own grain.
+    softness, noise, compression: as `gauge` gives them. Those that are not stated are gauged.
+
+    >>> bool(clean(np.random.default_rng(0).normal(0.5, 0.05, (64, 64))).std() < 0.01)
+    True
+    """
+    flaws = {"softness": softness, "capture_noise": noise, "compression": compression}
+    given = {name: value for name, value in flaws.items() if value is not None}
+    return _follow(image, prior=prior, settings=settings, clean=amount, **given)
+
+
+def gauge(image: Image) -> Flaws:
+    """How soft, noisy and compressed a picture is, judged by its pixels alone.
+
+    Returns `softness` in pixels, `noise` as a standard deviation with white at 1, and `compression` as the factor
+    on JPEG's standard tables (0.2 at quality 90, 1 at 50).
+
+    >>> gauge(np.zeros((8, 8)))
+    Flaws(softness=0.0, noise=0.0, compression=0.0)
+    """
+    picture, recipe = stated(image)
+    return Evaluator(picture).gauged(recipe.repairing(recipe.mask))
+
+
+def inpaint(image: Image, mask: ArrayLike, *, prior: str = DEFAULT_PRIOR, **settings: float | None) -> ndarray:
+    """Repair a picture where the (H, W) `mask` is true. Every other pixel comes back bit for bit.
+
+    >>> inpaint(np.full((8, 8), 9, np.uint8), np.eye(8)).min()
+    np.uint8(9)
+    """
+    picture, recipe = stated(image, prior=prior, settings=settings)
+    return outcome(Evaluator(picture).prepare(recipe.repairing(Mask.of(mask)))).pixels
+
+
+def demosaic(
+    mosaic: Image,
+    pattern: str = "RGGB",
+    *,
+    scale: float | None = None,
+    size: Wanted | None = None,
+    prior: str = DEFAULT_PRIOR,
+    clean: float | None = None,
+    **settings: float | None,
+) -> ndarray:
+    """An RGB picture from an (H, W) Bayer mosaic, enlarged if `scale` or `size` is given.
+
+    `pattern` names the top-left 2×2 block in reading order: RGGB, BGGR, GRBG or GBRG.
+
+    >>> demosaic(np.zeros((5, 7), np.uint16), "GRBG", scale=2).shape
+    (10, 14, 3)
+    """
+    if not prior_named(prior).demosaics:
+        raise ValueError(f"The {prior} prior cannot demosaic.")
+    choices = {"scale": scale, "size": size, "prior": prior, "settings": settings, "clean": clean}
+    return _follow(mosaic, demosaic=True, pattern=str(pattern), **choices)
+
+
+def read(path: PathLike, *, prior: str = DEFAULT_PRIOR) -> Picture:
+    """Read a picture, upright and at its own depth. Its content tells the format, not its name.
+
+    A camera raw is demosaicked under `prior` and comes as 16-bit sRGB.
+
+    Raises OSError if the file cannot be opened, and ValueError if it is no picture, is damaged or is too large.
+    """
+    return outcome(Evaluator(decode(path)).prepare(Recipe(prior=prior)))
+
+
+def _source(picture: Picture | PathLike | ndarray) -> Picture:
+    if isinstance(picture, ndarray):
+        return stated(picture)[0]
+    return picture if isinstance(picture, Picture) else decode(picture)
+
+
+def render(picture: Picture | PathLike | ndarray, recipe: Recipe) -> ndarray:
+    """The pixels that `recipe` makes of a picture's first frame. Give a raw by its path, to expose its sensor's values.
+
+    >>> render(np.zeros((6, 8), np.uint8), Recipe(scale=2, crop=(0, 0, 4, 6), rotate=90)).shape
+    (8, 12)
+    """
+    return Evaluator(_source(picture), cache_bytes=0).pixels(recipe)
+
+
+def export(
+    path: PathLike, picture: Picture | PathLike | ndarray, recipe: Recipe, on_progress: Report | None = None
+) -> None:
+    """`render` every frame of `picture` into a file, in bounded memory however large the result.
+
+    on_progress is called with the share done; raise from it to cancel. Raises and warns as `upscale` and `write` do,
+    before the work wherever that can be known.
+    """
+    source = _source(picture)
+    for note in exporting.export(Path(path), Evaluator(source, cache_bytes=0), recipe, on_progress or ignore):
+        if note not in source.notes:
+            warnings.warn(f"{Path(path).name}: {note}", stacklevel=2)

@@ -1,0 +1,34 @@
+"""What the canvas is to show, as frozen values that can cross to the thread that draws."""
+
+from dataclasses import dataclass
+
+from bei_studio.gui.model.maps import EdgeMaps, Kind, Uncertainty
+from bei_studio.imaging.masks import Mask
+from bei_studio.scene.camera import Camera
+from bei_studio.scene.observation import Observation
+from bei_studio.scene.scene import Scene
+
+
+@dataclass(frozen=True)
+class PlainPicture:
+    """Pixels to show with nothing inferred."""
+
+    observation: Observation
+    profile: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Shot:
+    """All that is drawn, apart from where the view is."""
+
+    picture: PlainPicture
+    camera: Camera | None = None
+    scene: Scene | None = None
+    before: PlainPicture | None = None
+    masks: tuple[Mask, ...] = ()
+    overlay: Kind | None = None
+    maps: EdgeMaps | Uncertainty | None = None
+    opacity: float = 1.0
+    progress: int = 0  # counts the scene's improvements
+    is_draft: bool = False  # of work under way, which needs the cores more than a fine drawing does
+    is_mixing: bool = False  # only the amount of cleaning is on the move

@@ -1,0 +1,76 @@
+"""Flaws and recipes in plain words."""
+
+import numpy as np
+
+from bei_studio.pipeline.recipe import Recipe
+from bei_studio.priors import prior_named
+from bei_studio.scene.choices import PAPERS, PRINT_DPI
+from bei_studio.scene.flaws import SLIGHT, Flaws
+
+GRADES = (  # for each flaw: where the second and the third of its words begin
+    ((0.7, 1.2), ("a little softness", "softness", "strong softness")),
+    ((0.015, 0.045), ("a little noise", "noise", "heavy noise")),
+    ((0.45, 1.1), ("light compression", "compression marks", "heavy compression")),
+)
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def findings(flaws: Flaws) -> str:
+    graded = zip(flaws, SLIGHT, GRADES, strict=True)
+    found = [words[np.searchsorted(ends, own)] for own, slight, (ends, words) in graded if own > slight]
+    return f"Found {listed(found)}." if found else "This picture is sharp and clean already."
+
+
+def paper_name(paper: tuple[float, float]) -> str:
+    name = next((name for name, sides in PAPERS.items() if sides == paper and name[0].isalpha()), None)
+    return name or f"{paper[0]:g} × {paper[1]:g} cm"
+
+
+def size_of(recipe: Recipe) -> str:
+    if recipe.paper:
+        return f"to cover {paper_name(recipe.paper)} at {recipe.dpi or PRINT_DPI:g} dpi"
+    if recipe.size:
+        return listed([f"{side} pixels {way}" for side, way in zip(recipe.size, ("wide", "high"), strict=True) if side])
+    return "at the same size" if recipe.scale in (None, 1) else f"at {recipe.scale:g}×"
+
+
+def described(recipe: Recipe) -> str:
+    """Every choice that differs from the usual."""
+    usual = Recipe()
+    numbers = {
+        "softness": "softness {:g} px",
+        "capture_noise": "noise {:.1%}",
+        "compression": "compression {:g}",
+        "capture_blur": "capture blur {:g} px",
+        "blur": "sharpness {:g} px",
+        "noise": "grain {:.1%}",
+        "exposure": "exposure {:+g}",
+        "balance": "a white balance",
+        "black": "a black point",
+        "white": "a white point",
+        "wrap": "as tileable textures",
+        "dpi": "stated as {:g} dpi",
+        "quality": "quality {}",
+        "strip": "without location and metadata",
+    }
+    mosaic = (
+        f"demosaicked as {recipe.pattern or 'guessed'}"
+        if recipe.demosaic
+        else recipe.pattern and f"raws as {recipe.pattern}"
+    )
+    parts = [size_of(recipe), mosaic, "filtered first" * recipe.simulate]
+    parts.append(
+        "cleaned if enlarged"
+        if recipe.clean is None
+        else f"cleaned {recipe.clean:.0%}"
+        if recipe.clean
+        else "not cleaned"
+    )
+    parts += [f"{name.rstrip('_')} {value:g}" for name, value in recipe.given_settings]
+    parts += [
+        form.format(value) for name, form in numbers.items() if (value := getattr(recipe, name)) != getattr(usual, name)
+    ]
+    return f"{prior_named(recipe.prior).title}, {', '.join(filter(None, parts))}."

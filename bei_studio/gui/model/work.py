@@ -1,0 +1,89 @@
+"""The long jobs behind the window. Each runs on a worker, and leaves the picture work to the evaluator."""
+
+import time
+from collections.abc import Callable, Generator, Hashable
+from dataclasses import dataclass, replace
+
+from numpy import ndarray
+
+from bei_studio.files.picture import Picture
+from bei_studio.gui.model.maps import EdgeMaps
+from bei_studio.gui.model.worker import Worker
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.progress import Pace, outcome
+from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.recipe import Recipe
+from bei_studio.priors.pixel_art import looks_like_pixel_art
+from bei_studio.scene.camera import Camera
+from bei_studio.scene.flaws import Flaws
+from bei_studio.scene.observation import Observation
+from bei_studio.scene.scene import Scene
+
+PREVIEW_SECONDS, DRAFT_SECONDS = 0.08, 0.25  # between pictures of work under way; drawing all would slow it
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """The picture as `recipe` develops and repairs it."""
+
+    recipe: Recipe
+    picture: Picture
+    observation: Observation
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A prepared picture's scene, with nothing inferred yet, and what was found in the picture."""
+
+    key: Hashable
+    scene: Scene
+    flaws: Flaws
+    is_pixel_art: bool
+
+
+def prepared(evaluator: Evaluator, recipe: Recipe) -> Prepared:
+    return Prepared(recipe, outcome(evaluator.prepare(recipe)), evaluator.observation(recipe))
+
+
+def preparing(evaluator: Evaluator, recipe: Recipe, visible: Box, worker: Worker) -> Generator[ndarray, None, Prepared]:
+    """Yields drafts, unless it is done before anyone would miss them."""
+    drafts = Pace(DRAFT_SECONDS, patience=DRAFT_SECONDS)
+    for share, draft in evaluator.prepare(recipe, visible):
+        worker.report(share)
+        if draft is not None and share < 1 and drafts.is_due():
+            yield draft
+    return prepared(evaluator, recipe)
+
+
+def survey(evaluator: Evaluator, recipe: Recipe) -> Survey:
+    flaws, scene = evaluator.gauged(recipe), evaluator.scene(recipe)
+    _ = scene.cleaned  # built here, so that no other thread waits for it
+    return Survey(evaluator.scene_key(recipe), scene, flaws, looks_like_pixel_art(scene.observation))
+
+
+def inferring(
+    scene: Scene,
+    camera: Camera,
+    needed: Box,
+    maps: tuple[EdgeMaps, Box] | None,
+    is_moving: Callable[[], bool] | None,
+    worker: Worker,
+) -> Generator[None, None, None]:
+    """What is in view first: drafts, also of what another Amount would show, and then the tiles that an export takes.
+    Given `is_moving`, it goes on to the rest of the frame. A yield is a preview."""
+    sides, frame = scene.sides(camera), camera.framing.box
+    spare = [side for side in scene.sides(replace(camera, clean=0.5)) if side not in sides]
+    stages = [side.draft(needed) for side in sides + spare] + [side.fill(needed, needed) for side in sides]
+    stages += [maps[0].measure(maps[1])] if maps else []
+    first = max(needed.area / frame.area, 0.1) if is_moving else 1
+    previews = Pace(PREVIEW_SECONDS)
+    for count, shares in enumerate(stages):
+        for share in shares:
+            worker.report(first * (count + share) / len(stages))
+            if share == 1 or (not len(sides) <= count < 2 * len(sides) + len(spare) and previews.is_due()):
+                yield
+    if is_moving and sides:
+        for share in sides[0].fill(frame, needed):
+            worker.report(first + (1 - first) * share)
+            while is_moving():  # nobody is waiting for these tiles, so the slider gets the cores
+                time.sleep(0.03)

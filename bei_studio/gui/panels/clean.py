@@ -1,0 +1,79 @@
+"""Clean up: what was found in the picture, and how much of it to undo."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from bei_studio.gui.controls import Dial, button, column, label
+from bei_studio.gui.model.studio import Studio
+from bei_studio.gui.model.wording import findings
+from bei_studio.gui.panels.panel import Panel
+from bei_studio.priors import prior_named
+from bei_studio.scene.choices import FLAW_LIMITS
+
+
+class Level(NamedTuple):
+    flaw: str
+    field: str  # of the recipe
+    tip: str
+    curve: Callable[[float], float]
+    suffix: str
+    factor: float = 1  # from the recipe's unit to the dial's
+
+
+LEVELS = (
+    Level("noise", "capture_noise", "How much noise to take out", lambda at: 25 * at**2, " %", 100),
+    Level("softness", "softness", "How much blur to undo", lambda at: FLAW_LIMITS["softness"] * at, " px"),
+    Level("compression", "compression", "How strongly JPEG blocks and ringing show", lambda at: 4 * at**2, ""),
+)
+
+
+class CleanPanel(Panel):
+    title = "Clean up"
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__(studio)
+        self.found = label(faint=True, wraps=True)
+        self.pixel_art = button(
+            "Keep Its Pixels Square", "Use the Pixel art method", partial(studio.change, prior="pixel-art")
+        )
+        self.go = button(
+            "Clean at This Size", "Clean the picture without enlarging it", partial(studio.look_closely, clean=1.0)
+        )
+        self.amount = Dial("Amount", "Less gives back the picture's own grain", lambda at: 100 * at, 0, " %")
+        self.amount.moved.connect(lambda percent: studio.change(clean=percent / 100))
+        self.amount.offer_reset(partial(studio.change, clean=None))
+        self.dials = {level.flaw: Dial(level.flaw.title(), level.tip, level.curve, 2, level.suffix) for level in LEVELS}
+        for level in LEVELS:
+            self.dials[level.flaw].moved.connect(partial(self._state, level))
+            self.dials[level.flaw].offer_reset(partial(studio.change, **{level.field: None}))
+        self.setLayout(column(self.found, self.pixel_art, self.go, self.amount, *self.dials.values()))
+
+    def _state(self, level: Level, value: float) -> None:
+        """A level does nothing while the amount is 0, so moving one turns cleaning on."""
+        self.studio.change(
+            **{level.field: value / level.factor}, **({} if self.studio.camera.clean else {"clean": 1.0})
+        )
+
+    def refresh(self) -> None:
+        recipe, survey, amount = self.document.recipe, self.studio.survey, self.studio.camera.clean
+        undone = prior_named(recipe.prior).flaws
+        is_pixel_art = bool(survey and survey.is_pixel_art)
+        if not undone:
+            self.found.setText(f"{prior_named(recipe.prior).title} cleans nothing.")
+        elif survey:
+            self.found.setText("This looks like pixel art." if is_pixel_art else findings(survey.flaws))
+        elif not self.studio.document.recipe.repairs:  # a stroke would make the words flicker
+            self.found.setText("Looking at the picture…")
+        self.pixel_art.setVisible(is_pixel_art and bool(undone))
+        if survey and not self.document.is_held:
+            self.go.setVisible(not amount and survey.scene.cleaned is not None and self.studio.camera.copies)
+        self.amount.setVisible(bool(undone))
+        self.amount.show_value(100 * amount, is_stated=recipe.clean is not None)
+        stated = self.document.evaluator.stated_flaws(recipe)
+        for level in LEVELS:
+            dial = self.dials[level.flaw]
+            dial.setVisible(level.flaw in undone)
+            if survey or level.flaw in stated:
+                value = stated[level.flaw] if level.flaw in stated else getattr(survey and survey.flaws, level.flaw)
+                dial.show_value(level.factor * value, is_stated=getattr(recipe, level.field) is not None)

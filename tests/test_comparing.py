@@ -1,0 +1,49 @@
+import csv
+
+import numpy as np
+import pytest
+from drawn import shapes, write_dng
+
+import bei_studio as bei
+from bei_studio.cli import main
+from bei_studio.compare.trials import results, self_trial
+from bei_studio.scene.bayer import mosaic_of
+
+
+def scores(folder, line):
+    assert main(["compare", *line.split(), "-o", str(folder / "sheet.png"), "--overwrite"]) == 0
+    with (folder / "sheet.csv").open(encoding="utf-8-sig") as table:
+        return [float(row["psnr"]) for row in csv.DictReader(table)]
+
+
+def test_each_prior_fills_a_wide_hole_its_own_way_and_the_original_not_at_all():
+    picture, hole = shapes(160, 160), np.pad(np.ones((50, 50), bool), 55)
+    priors = ["original", "lanczos", "bei", "tv", "learned"]
+    found = bei.compare_priors(bei.Observation(picture, hole), priors, scale=1)
+    assert (found[0].pixels == picture).all() and len({result.pixels.tobytes() for result in found}) == len(priors)
+
+
+@pytest.mark.parametrize("choice", [{"blur": 0.5}, {"capture_blur": 0.7, "clean": 0}])
+def test_a_score_follows_sharpness_and_capture_blur(choice, photo):
+    usual, other = (
+        next(results(self_trial(photo, "upscale", 2, bei.Recipe(prior="bei", **each)), ["bei"]))
+        for each in ({}, choice)
+    )
+    assert abs(usual.scores.psnr - other.scores.psnr) > 0.2
+
+
+def test_a_score_is_of_the_mask_that_is_given(photo, photo_file):
+    mask = np.eye(60, 84, dtype=bool)
+    bei.write(photo_file.with_name("mask.png"), mask * np.uint8(255))
+    (found,) = scores(
+        photo_file.parent, f"{photo_file} --score --mask {photo_file.with_name('mask.png')} --priors learned"
+    )
+    error = bei.inpaint(photo, mask)[mask] / 255 - photo[mask] / 255
+    assert found == pytest.approx(-10 * np.log10(np.mean(error**2)), abs=0.01)
+
+
+def test_a_raw_is_scored_in_its_final_colours(tmp_path):
+    write_dng(tmp_path / "a.dng", 256 + 6 * mosaic_of(shapes(96, 120), "GRBG").astype(np.uint16), [1, 0, 2, 1])
+    bei.write(tmp_path / "truth.tif", bei.read(tmp_path / "a.dng"))
+    line = f"{tmp_path}/a.dng --task demosaic --reference {tmp_path}/truth.tif --priors learned"
+    assert scores(tmp_path, line) == [np.inf]
