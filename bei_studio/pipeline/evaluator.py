@@ -107,11 +107,9 @@ class Evaluator:
         gauge = gauged or partial(self._cached, "flaws", keys, partial(infer.gauged, observation))
 
         def cleaned() -> Tiles | None:
-            is_stated = observation.stated_flaws.keys() >= set(prior_named(recipe.prior).flaws)
-            found = Flaws() if is_stated else gauge()
-            flaws = infer.flaws_to_undo(observation, recipe, found)
+            flaws = infer.flaws_to_undo(observation, gauge) if prior_named(recipe.prior).cleans else None
             return flaws and self._cached(
-                "cleaned", (key, flaws), lambda: Tiles(infer.cleaning(plain.inference, recipe, flaws), self.cache_bytes)
+                "cleaned", (key, flaws), lambda: Tiles(infer.cleaning(plain.inference, observation, recipe, flaws), self.cache_bytes)
             )
 
         return Scene(plain, cleaned, recipe.clean)

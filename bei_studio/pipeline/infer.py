@@ -1,7 +1,7 @@
 """The third stage: the scene behind the picture, as it is and cleaned."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from bei_studio.pipeline.recipe import Recipe
@@ -9,6 +9,9 @@ from bei_studio.priors import prior_named
 from bei_studio.scene.flaws import MOST_FLAWS, Flaws
 from bei_studio.scene.inference import Inference
 from bei_studio.scene.observation import DECIMATION_BLUR, Observation
+
+# A sharp JPEG of quality 70 or more: the plain network has learnt those, and enlarges them better.
+LIGHT_COMPRESSION, LIGHT_SCALE = 0.65, 2
 
 
 def method(recipe: Recipe) -> Hashable:
@@ -27,11 +30,10 @@ def gauged(observation: Observation) -> Flaws:
     return gauge.gauged(observation)
 
 
-def flaws_to_undo(observation: Observation, recipe: Recipe, found: Flaws) -> Flaws | None:
-    """What is stated beats what was `found`, and only what the prior can undo counts. None if that is nothing."""
-    undone = prior_named(recipe.prior).flaws
-    given = {name: value for name, value in observation.stated_flaws.items() if name in undone}
-    unstated = Flaws(**{name: getattr(found, name) for name in undone if name not in given})
+def flaws_to_undo(observation: Observation, found: Callable[[], Flaws]) -> Flaws | None:
+    """What is stated beats what is `found`. None if that leaves nothing worth undoing."""
+    given = observation.stated_flaws
+    unstated = Flaws() if len(given) == len(Flaws._fields) else found()._replace(**dict.fromkeys(given, 0.0))
     return unstated._replace(**given) if any(given.values()) or not unstated.are_slight else None
 
 
@@ -39,12 +41,15 @@ def plain(observation: Observation, recipe: Recipe) -> Inference:
     return Inference(observation, prior_named(recipe.prior).model_for(observation, recipe.settings))
 
 
-def cleaning(inference: Inference, recipe: Recipe, flaws: Flaws) -> Inference:
+def cleaning(inference: Inference, observation: Observation, recipe: Recipe, flaws: Flaws) -> Inference:
+    prior = prior_named(recipe.prior)
     told = replace(
-        inference.observation,
+        observation,
         capture_blur=math.hypot(DECIMATION_BLUR, flaws.softness),
         softness=min(flaws.softness, MOST_FLAWS.softness),
-        noise=flaws.noise,
+        noise=flaws.noise if prior.cleaner else min(flaws.as_noise, MOST_FLAWS.noise),
         compression=flaws.compression,
     )
-    return replace(inference, cleaner=prior_named(recipe.prior).model_for(told, recipe.settings, cleans=True))
+    is_light = flaws.compression <= LIGHT_COMPRESSION and flaws._replace(compression=0).are_slight
+    most_scale = LIGHT_SCALE if is_light and prior.cleaner and not any(observation.stated_flaws.values()) else math.inf
+    return replace(inference, most_scale=most_scale, cleaner=prior.model_for(told, recipe.settings, cleans=True))

@@ -42,8 +42,8 @@ class Prior:
     summary: str
     model: str  # "module:Class", with a dot first for this package; it is called with the observation and the settings
     settings: tuple[Setting, ...] = ()
-    flaws: tuple[str, ...] = ("softness", "noise")  # that it can undo
-    cleaner: str = ""  # the model that does, if it is another
+    cleans: bool = True  # it can undo softness, noise and compression
+    cleaner: str = ""  # the model that does; without one, its own is told a capture blur and a noise
     reads_capture: bool = True  # a stated capture blur and noise, also when it does not clean
     demosaics: bool = True
     copies_texture: bool = True  # into wide holes
@@ -72,23 +72,22 @@ NU = Setting("nu", "Tail (ν)", "Smaller keeps more edges", 1e-3, 1e6)
 THRESHOLD = Setting("threshold", "Threshold (δ)", "Differences above it count as edges", 1e-5, 10)
 FINENESS = Setting("fineness", "Grid", "How many times finer than the picture to solve", 1, 8, whole=True)
 
-PLAIN: dict[str, Any] = {"flaws": (), "reads_capture": False, "copies_texture": False}
+PLAIN: dict[str, Any] = {"cleans": False, "reads_capture": False, "copies_texture": False}
 PRIORS = {
     prior.name: prior
     for prior in (
         Prior(
             "learned",
             "Learned edges",
-            "For photographs, drawings and text. Small networks, trained for fidelity alone.",
+            "Best for photographs, drawings and text.",
             ".learned:Learned",
-            flaws=("softness", "noise", "compression"),
             cleaner=".learned:Restoring",
             reads_capture=False,
         ),
         Prior(
             "pixel-art",
             "Pixel art",
-            "For sprites and icons. Pixels stay square, with their own colours.",
+            "For sprites and icons: pixels stay square.",
             ".pixel_art:PixelArt",
             **PLAIN,
             demosaics=False,

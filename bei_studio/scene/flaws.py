@@ -1,5 +1,6 @@
 """What a capture did to a picture beyond sampling it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,11 @@ class Flaws(NamedTuple):
         """Sharp, clean pictures gauge no higher, and are better left as they are."""
         return all(own <= slight for own, slight in zip(self, SLIGHT, strict=True))
 
+    @property
+    def as_noise(self) -> float:
+        """For a model that knows only white noise. Undoing a blur would blow up whatever this left out."""
+        return max(math.hypot(self.noise, 0.02 * math.sqrt(self.compression)), 0.004)
+
     def coded(self) -> ndarray:
         """As the networks take and give them: about 0 to 1 each, and about evenly hard to tell apart."""
         return np.array([self.softness / 2, np.sqrt(self.noise / 0.2), np.sqrt(self.compression / 3)], np.float32)
@@ -33,5 +39,5 @@ class Flaws(NamedTuple):
         return cls(2 * softness, 0.2 * noise**2, 3 * compression**2)
 
 
-SLIGHT = Flaws(0.44, 0.0058, 0.087)
+SLIGHT = Flaws(0.44, 0.008, 0.087)
 MOST_FLAWS = Flaws(**FLAW_LIMITS)

@@ -1,5 +1,6 @@
 """Running a prior's model over one tile of an observation."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -47,6 +48,7 @@ class Inference:
     observation: Observation
     model: Model
     cleaner: Model | None = None  # takes the model's place for the colour; alpha has no flaws
+    most_scale: float = math.inf  # from which the model does the cleaner's work better
 
     @property
     def main(self) -> Model:

@@ -93,7 +93,8 @@ class Scene:
 
     def settled(self, camera: Camera) -> Camera:
         """`camera`, cleaning nothing if there is nothing to clean."""
-        return replace(camera, clean=0) if camera.clean and self.cleaned is None else camera
+        is_idle = camera.clean and (self.cleaned is None or min(camera.scales) >= self.cleaned.inference.most_scale)
+        return replace(camera, clean=0) if is_idle else camera
 
     def sides(self, camera: Camera) -> list[Tiles]:
         """Those that `camera` needs inferred, the cleaned one first."""

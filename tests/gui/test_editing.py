@@ -168,7 +168,7 @@ def test_no_setting_acts_unseen_or_is_shown_in_vain(user, opens, tmp_path):
     user.studio.change(prior="bei", capture_blur=0.8, wrap=True, scale=2, clean=0)
     plain = exported(user, tmp_path)
     user.studio.change(capture_noise=0.05)
-    assert (exported(user, tmp_path) != plain).any() and not user.sidebar.clean.dials["compression"].isVisible()
+    assert (exported(user, tmp_path) != plain).any() and user.sidebar.clean.dials["noise"].isVisible()
     options = user.window.queue.options
     for origin in (0, 1):
         options.origin.setCurrentIndex(origin)

@@ -77,7 +77,8 @@ def plain_layer(
         return blank(view.size)
     image = plain_image(picture, response, box, factor, quick)
     target = QRectF(box.left, box.top, factor * image.width(), factor * image.height())
-    smooth = smooth or ((view.across < 2 or bool(view.framing.tilt)) and not quick)
+    is_exact = view.across == view.down == 1 or view.across >= 2
+    smooth = smooth or ((not is_exact or bool(view.framing.tilt)) and not quick)
     return placed(blank(view.size), view, image, target, view.transform, smooth)
 
 

@@ -42,6 +42,11 @@ class Cropping:
         return self.overview.matrix[:2] @ (*self.framing.centre, 1) + np.outer([-0.5, 0.5], self.framing.size)
 
     @property
+    def box(self) -> Box:
+        """The crop as far as it fits under the tilt."""
+        return Box(*self.framed(self.rectangle).crop or (0, 0, *self.source))
+
+    @property
     def tilt(self) -> float:
         """Clockwise on screen."""
         return -self.framing.tilt if self.framing.flip else self.framing.tilt

@@ -57,23 +57,23 @@ class CleanPanel(Panel):
 
     def refresh(self) -> None:
         recipe, survey, amount = self.document.recipe, self.studio.survey, self.studio.camera.clean
-        undone = prior_named(recipe.prior).flaws
+        cleans = prior_named(recipe.prior).cleans
         is_pixel_art = bool(survey and survey.is_pixel_art)
-        if not undone:
+        if not cleans:
             self.found.setText(f"{prior_named(recipe.prior).title} cleans nothing.")
         elif survey:
             self.found.setText("This looks like pixel art." if is_pixel_art else findings(survey.flaws))
-        elif not self.studio.document.recipe.repairs:  # a stroke would make the words flicker
+        elif not recipe.repairs:  # a stroke would make the words flicker
             self.found.setText("Looking at the picture…")
-        self.pixel_art.setVisible(is_pixel_art and bool(undone))
+        self.pixel_art.setVisible(is_pixel_art and cleans)
         if survey and not self.document.is_held:
             self.go.setVisible(not amount and survey.scene.cleaned is not None and self.studio.camera.copies)
-        self.amount.setVisible(bool(undone))
+        self.amount.setVisible(cleans)
         self.amount.show_value(100 * amount, is_stated=recipe.clean is not None)
         stated = self.document.evaluator.stated_flaws(recipe)
         for level in LEVELS:
             dial = self.dials[level.flaw]
-            dial.setVisible(level.flaw in undone)
+            dial.setVisible(cleans)
             if survey or level.flaw in stated:
                 value = stated[level.flaw] if level.flaw in stated else getattr(survey and survey.flaws, level.flaw)
                 dial.show_value(level.factor * value, is_stated=getattr(recipe, level.field) is not None)

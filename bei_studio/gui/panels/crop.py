@@ -91,7 +91,8 @@ class CropPage(Panel):
         return self.horizon if self.level.isChecked() else self.handles
 
     def refresh(self) -> None:
-        crop = Box(*self.document.recipe.crop or self.document.box)
-        self.tilt.show_value(self.studio.cropping.tilt)
+        cropping = self.studio.cropping
+        crop = cropping.box
+        self.tilt.show_value(cropping.tilt)
         for box, value in zip(self.boxes, (crop.left, crop.top, *crop.size), strict=True):
             show_number(box, value)

@@ -6,13 +6,14 @@ from numpy import ndarray
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.kernels import in_parallel
 from bei_studio.imaging.pixels import colour_channels
-from bei_studio.priors.learned import as_rgb
+from bei_studio.priors.learned import MOST_CODE, as_rgb
 from bei_studio.priors.learned.networks import run
 from bei_studio.priors.pixel_art import MOST_GREYS, colour_count, looks_like_pixel_art
 from bei_studio.scene.flaws import Flaws
 from bei_studio.scene.observation import Observation
 
 CELL = 4
+SKEW = np.array([0.3, 0.3, 0])  # a patch reads the median, and where it is in doubt the mean lies higher
 PATCH, LEAST_SIDE, STRIDE, MOST_PATCHES = 64, 12, 40, 64
 
 
@@ -69,4 +70,4 @@ def gauged(observation: Observation) -> Flaws:
         return Flaws()
     # Weighted by certainty, since the median would take a blurred background for a soft lens.
     codes, spreads = found.swapaxes(0, 1)
-    return Flaws.decoded(np.average(codes, 0, spreads**-2).clip(0, 1.15))
+    return Flaws.decoded(np.average(codes + SKEW * spreads, 0, 1 / spreads).clip(0, MOST_CODE))
