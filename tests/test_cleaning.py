@@ -10,6 +10,9 @@ TRUTH = shapes(160, 200)
 NOISY = spoilt(TRUTH, noise=0.05)
 
 
+WAVES = np.uint8(128 + 100 * np.sin(np.indices((48, 64)).sum(0)[..., None] / [3, 4, 5]))
+
+
 def lettering(mode):
     page = Image.new(mode, (600, 300), "white")
     for line in range(12):
@@ -77,7 +80,7 @@ def test_stated_flaws_beat_gauged_ones():
     assert abs(bei.clean(stated).astype(int) - bei.clean(NOISY, softness=0.5, noise=0.03)).max() <= 1
 
 
-@pytest.mark.parametrize("picture", [TRUTH, screenshot(), 255 * np.uint8(lettering("1")), sprite()])
+@pytest.mark.parametrize("picture", [TRUTH, screenshot(), 255 * np.uint8(lettering("1")), sprite(), WAVES])
 def test_a_picture_that_needs_nothing_is_left_as_it_is(picture):
     assert (bei.clean(picture) == picture).all() and (bei.upscale(picture, 2) == bei.upscale(picture, 2, clean=0)).all()
 

@@ -109,7 +109,9 @@ class Evaluator:
         def cleaned() -> Tiles | None:
             flaws = infer.flaws_to_undo(observation, gauge) if prior_named(recipe.prior).cleans else None
             return flaws and self._cached(
-                "cleaned", (key, flaws), lambda: Tiles(infer.cleaning(plain.inference, observation, recipe, flaws), self.cache_bytes)
+                "cleaned",
+                (key, flaws),
+                lambda: Tiles(infer.cleaning(plain.inference, observation, recipe, flaws), self.cache_bytes),
             )
 
         return Scene(plain, cleaned, recipe.clean)

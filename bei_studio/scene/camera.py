@@ -74,7 +74,7 @@ class Camera:
         require_amount("noise", grain)
         require_amount("amount of cleaning", 0 if clean is None else clean, 1)
         camera = cls(framing or Framing.of(observation.box.size), size, observation.blur, blur, float(grain))
-        usual = max(camera.scales) > 1 and not observation.levels.is_measurement
+        usual = max(camera.scales) > 1 and not observation.is_measurement
         return replace(camera, clean=float(usual if clean is None else clean))
 
     @property

@@ -82,6 +82,10 @@ class Observation:
         return self.levels.limits
 
     @property
+    def is_measurement(self) -> bool:
+        return self.levels.is_measurement or self.has_extra_band or self.no_data is not None
+
+    @property
     def has_alpha(self) -> bool:
         return has_alpha(self.pixels) and not self.has_extra_band
 

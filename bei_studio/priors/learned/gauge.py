@@ -40,8 +40,14 @@ def blankness(colour: ndarray) -> tuple[bool, bool]:
     return blank > 0.97, blank > 0.1 and full > 0.6 * (1 - blank)
 
 
+def is_regular(colour: ndarray) -> bool:
+    """Whether it is all ramps or waves. The slopes of edges and of noise are far less even."""
+    slopes = np.diff(colour[:, 1:], axis=2) ** 2 + np.diff(colour[..., 1:], axis=1) ** 2
+    return bool(((slopes**2).mean((1, 2)) <= 1.7 * slopes.mean((1, 2)) ** 2).all())
+
+
 def telling_patches(observation: Observation) -> list[ndarray]:
-    """A blank shows no flaw, and the gauge would be sure of that."""
+    """The gauge would be sure that a blank has no flaw, and that a wave is a blurred edge."""
     whole: list[ndarray] = []
     partial: list[ndarray] = []
     for box in patch_boxes(observation.box):
@@ -49,7 +55,7 @@ def telling_patches(observation: Observation) -> list[ndarray]:
         colour = planes[: colour_channels(len(planes))]
         is_hidden = observation.has_alpha and (planes[-1] == 0).mean() > 0.25
         is_blank, is_partly_blank = blankness(colour)
-        if not is_blank and not is_hidden:
+        if not is_blank and not is_hidden and not is_regular(colour):
             (partial if is_partly_blank else whole).append(as_rgb(colour))
     return whole or partial
 
