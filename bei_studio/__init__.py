@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bei_studio.api import clean, demosaic, export, gauge, infer, inpaint, read, render, upscale
+    from bei_studio.api import clean, demosaic, export, find_damage, gauge, infer, inpaint, read, render, upscale
     from bei_studio.compare.trials import compare_priors
     from bei_studio.files.picture import Picture
     from bei_studio.files.writing import write
@@ -26,6 +26,7 @@ __all__ = [
     "compare_priors",
     "demosaic",
     "export",
+    "find_damage",
     "gauge",
     "infer",
     "inpaint",
@@ -37,7 +38,7 @@ __all__ = [
     "write",
 ]
 _HOMES = {
-    "api": ["clean", "demosaic", "export", "gauge", "infer", "inpaint", "read", "render", "upscale"],
+    "api": ["clean", "demosaic", "export", "find_damage", "gauge", "infer", "inpaint", "read", "render", "upscale"],
     "compare.trials": ["compare_priors"],
     "files.picture": ["Picture"],
     "files.writing": ["write"],

@@ -14,13 +14,15 @@ from bei_studio.files.reading import PathLike, decode
 from bei_studio.imaging.masks import Mask
 from bei_studio.imaging.progress import Report, ignore, outcome, spanning
 from bei_studio.pipeline import export as exporting
+from bei_studio.pipeline import find
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import stated
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
 from bei_studio.scene.camera import Wanted
+from bei_studio.scene.choices import USUAL_SENSITIVITY
 from bei_studio.scene.flaws import Flaws
-from bei_studio.scene.observation import Observation
+from bei_studio.scene.observation import Observation, require_amount
 from bei_studio.scene.scene import Scene
 
 Image = ArrayLike | Observation
@@ -130,14 +132,40 @@ def gauge(image: Image) -> Flaws:
     return Evaluator(picture).gauged(recipe.repairing(recipe.mask))
 
 
-def inpaint(image: Image, mask: ArrayLike, *, prior: str = DEFAULT_PRIOR, **settings: float | None) -> ndarray:
+def find_damage(image: Image, sensitivity: float = USUAL_SENSITIVITY) -> ndarray:
+    """An (H, W) mask of a picture's dust, hairs, scratches and cracks, for `inpaint`. It is empty if there are none.
+
+    sensitivity: from 0 to 1; more also marks what is in doubt.
+
+    >>> bool(find_damage(np.zeros((40, 50))).any())
+    False
+    """
+    require_amount("sensitivity", sensitivity, 1)
+    return outcome(find.damage_in(Observation.of(image))).mask(sensitivity).cut()
+
+
+def inpaint(
+    image: Image,
+    mask: ArrayLike,
+    *,
+    prior: str = DEFAULT_PRIOR,
+    grain: bool = False,
+    avoid: ArrayLike | None = None,
+    seed: int = 0,
+    **settings: float | None,
+) -> ndarray:
     """Repair a picture where the (H, W) `mask` is true. Every other pixel comes back bit for bit.
+
+    grain: give the fill the grain of its surroundings, as the window and the command do. That hides it better, and
+        costs PSNR.
+    avoid: (H, W); true where a wide hole must not get its texture from. seed: another gives other texture and grain.
 
     >>> inpaint(np.full((8, 8), 9, np.uint8), np.eye(8)).min()
     np.uint8(9)
     """
-    picture, recipe = stated(image, prior=prior, settings=settings)
-    return outcome(Evaluator(picture).prepare(recipe.repairing(Mask.of(mask)))).pixels
+    avoided = None if avoid is None else Mask.of(avoid)
+    picture, recipe = stated(image, prior=prior, settings=settings, keeps_grain=grain, avoided=avoided)
+    return outcome(Evaluator(picture).prepare(recipe.repairing(Mask.of(mask), seed))).pixels
 
 
 def demosaic(

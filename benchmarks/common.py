@@ -17,7 +17,7 @@ import bei_studio as bei
 import bei_studio.gui  # it sets Qt's options, so it comes before Qt
 from training.examples import split
 
-MRFS = [name for name in bei.PRIORS if name not in ("learned", "bei")]
+MRFS = [name for name in bei.PRIORS if name not in ("learned", "pixel-art", "bei")]
 
 
 class Bench:
@@ -49,6 +49,10 @@ class Bench:
         """Part of a phone's photograph that nothing was tuned on, mirrored outward if more is wanted."""
         start = self._phone[max(1800 - height // 2, 0) :, max(2000 - width // 2, 0) :][:height, :width]
         return np.pad(start, ((0, height - len(start)), (0, width - start.shape[1]), (0, 0)), "symmetric")
+
+    def noisy(self, width: int, height: int) -> ndarray:
+        grain = np.random.default_rng(0).normal(0, 6, (height, width, 1)).astype(np.float32)
+        return (self.photograph(width, height) + grain).clip(0, 255).astype(np.uint8)
 
     def file(self, width: int, height: int, suffix: str = ".jpg") -> Path:
         path = self.folder / f"{width}x{height}{suffix}"

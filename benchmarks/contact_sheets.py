@@ -51,6 +51,17 @@ def enlargements(bench: Bench) -> None:
     bei.write(FOLDER / "enlargements.png", np.vstack(rows))
 
 
+def real_pictures(bench: Bench) -> None:
+    """Poor pictures at 4×, whole and at 100%: Lanczos, Real-ESRGAN and ours"""
+    from peers import realesrgan
+
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for path in (bench.data / "real").iterdir():
+        picture = bei.read(path).pixels[..., :3] / np.float32(255)
+        results = bei.upscale(picture, 4, prior="lanczos"), realesrgan(picture), bei.upscale(picture, 4)
+        bei.write(FOLDER / path.name, np.uint8(255 * np.hstack(results).clip(0, 1) + 0.5))
+
+
 def wide_holes(bench: Bench) -> None:
     """A wide hole in each of several validation pictures, above its fill"""
     y, x = np.mgrid[:384, :384]
@@ -63,4 +74,4 @@ def wide_holes(bench: Bench) -> None:
     bei.write(FOLDER / "holes.png", np.vstack([np.hstack(columns[:7]), np.hstack(columns[7:14])]))
 
 
-FIGURES = enlargements, wide_holes
+FIGURES = enlargements, real_pictures, wide_holes

@@ -20,9 +20,10 @@ def through_api(task: str, prior: str, folder: Path) -> tuple[float, float]:
     for crop in (slice(64), slice(None)):  # the first turn loads the kernels
         began = time.perf_counter()
         pixels = bei.read(folder / SOURCE).pixels[crop, crop]
-        second = read_mask(folder / MASK)[crop, crop] if task == "inpaint" else SCALE if task == "upscale" else PATTERN
+        second = {"upscale": SCALE, "clean": 1, "demosaic": PATTERN}.get(task) or read_mask(folder / MASK)[crop, crop]
         called = time.perf_counter()
-        pixels = getattr(bei, task)(pixels, second, prior=prior)
+        options = {"grain": True} if task == "inpaint" else {}
+        pixels = getattr(bei, task)(pixels, second, prior=prior, **options)
         returned = time.perf_counter()
         bei.write(folder / TARGET, pixels)
     return returned - called, time.perf_counter() - began
@@ -36,14 +37,17 @@ def through_window(task: str, prior: str, folder: Path) -> tuple[float]:
     dialogs.choose_sources = lambda *_: [folder / MASK]
     with window.opened(folder, None) as shown:
         studio = shown.studio
-        shown.document.change(prior=prior)
-        steps = [partial(shown.filing.open_paths, [folder / SOURCE]), partial(studio.choose, task=task)]
+        shown.document.prefer(prior=prior)
+        steps = [partial(shown.opening.open_paths, [folder / SOURCE])]
         steps += {
             "upscale": [partial(shown.document.change, scale=SCALE)],
-            "inpaint": [shown.filing.load_mask, studio.editor.repair],
-            "demosaic": [partial(studio.editor.demosaic, PATTERN)],
+            "clean": [partial(shown.document.change, clean=1)],
+            "inpaint": [shown.opening.load_mask, studio.repair],
+            "demosaic": [partial(shown.sidebar.demosaic.choose, PATTERN)],
         }[task]
-        milliseconds = sum(window.timed(step, lambda: studio.can_edit)[0] for step in steps)
+        milliseconds = sum(
+            window.timed(step, lambda: not (studio.file_work.busy or studio.preparing.busy))[0] for step in steps
+        )
         milliseconds += window.save(shown, folder / TARGET)[0]
     return (milliseconds / 1e3,)
 

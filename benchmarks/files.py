@@ -9,16 +9,30 @@ from benchmarks.common import Bench, command, once, show
 
 def huge(bench: Bench) -> None:
     """A photograph at 4×: 2.4 and 24 megapixels in"""
-    for suffix in (".tif", ".png", ".jpg"):
+    for suffix, clean in ((".tif", 0), (".png", 0), (".jpg", 0), (".tif", 1)):
         target = bench.folder / f"huge{suffix}"
         small, large = (
-            command("upscale", bench.file(*size), "-o", target, "--scale", 4, "--overwrite")
+            command("upscale", bench.file(*size), "-o", target, "--scale", 4, "--overwrite", "--clean", clean)
             for size in ((1897, 1265), (6000, 4000))
         )
         assert not large.code
         times = f"{small.seconds:.1f} s and {large.seconds:.1f} s ({large.seconds / small.seconds:.1f}×)"
-        show(suffix, f"{times}; peak {large.megabytes:.0f} MB; file {target.stat().st_size / 1e6:.0f} MB")
+        show(
+            f"{suffix}, clean {clean}",
+            f"{times}; peak {large.megabytes:.0f} MB; file {target.stat().st_size / 1e6:.0f} MB",
+        )
         target.unlink()
+
+
+def framed(bench: Bench) -> None:
+    """A 2.4-megapixel photograph at 4× to TIFF: upright, straightened by 3°, and the same area cropped from 24"""
+    upright, target = bench.file(1897, 1265), bench.folder / "framed.tif"
+    for prior, clean in (("learned", 1), ("learned", 0), ("bei", 0)):
+        words = "-o", target, "--scale", 4, "--overwrite", "--prior", prior, "--clean", clean
+        inner = "--crop", "100,100,1797,1165"
+        runs = (upright, *inner), (upright, *inner, "--rotate", 3), (bench.file(6000, 4000), *inner)
+        level, tilted, cropped = (min(command("upscale", *run, *words).seconds for _ in range(2)) for run in runs)
+        show(f"{prior}, clean {clean}", f"{level:.2f} s; {tilted:.2f} s ({tilted / level:.2f}×); {cropped:.2f} s")
 
 
 def batch(bench: Bench) -> None:
@@ -49,4 +63,4 @@ def false_size(bench: Bench) -> None:
     show(f"exit code {run.code}", f"{run.seconds:.2f} s; peak {run.megabytes:.0f} MB")
 
 
-FIGURES = huge, batch, false_size
+FIGURES = huge, framed, batch, false_size

@@ -21,7 +21,7 @@ from benchmarks.faces import MASK, PATTERN, SCALE, SOURCE, TARGET
 
 TIMINGS = Path(__file__).parents[1] / "docs/timings.csv"
 KINDS = ("8-bit", "16-bit", "grey", "alpha")
-TASKS = ("upscale", "inpaint", "demosaic")
+TASKS = ("upscale", "clean", "inpaint", "demosaic")
 CASE = ("size", "task", "prior", "kind")
 
 
@@ -45,6 +45,7 @@ def scratches(size: Size) -> ndarray:
 
 def measure(folder: Path, task: str, prior: str) -> dict[str, str]:
     own = {"upscale": ["--scale", SCALE], "inpaint": ["--mask", folder / MASK], "demosaic": ["--pattern", PATTERN]}
+    own["clean"] = []
     runs = {
         "api": module("benchmarks.faces", "api", task, prior, folder),
         "command": command(task, folder / SOURCE, "-o", folder / TARGET, "--overwrite", "--prior", prior, *own[task]),
@@ -72,8 +73,9 @@ def measure_all(bench: Bench, size: Size, skipped: Container[tuple[str, str, str
         if task == "demosaic" and kind in ("grey", "alpha"):  # a mosaic has one channel
             continue
         bei.write(bench.folder / SOURCE, picture_for(bench, size, task, kind))
-        for prior in bei.PRIORS:
-            if (task, prior, kind) not in skipped:
+        for prior, row in bei.PRIORS.items():
+            is_able = {"clean": row.cleans, "demosaic": row.demosaics}.get(task, True)
+            if is_able and (task, prior, kind) not in skipped:
                 case = ("{}x{}".format(*size), task, prior, kind)
                 figures = measure(bench.folder, task, prior)
                 record(dict(zip(CASE, case, strict=True)) | figures)
@@ -92,7 +94,7 @@ def usual(bench: Bench) -> None:
 
 def large(bench: Bench) -> None:
     """24 megapixels. The MRF priors take minutes to enlarge or demosaic that, so they do it in 8 bits alone"""
-    measure_all(bench, (6000, 4000), set(itertools.product(("upscale", "demosaic"), MRFS, KINDS[1:])))
+    measure_all(bench, (6000, 4000), set(itertools.product(("upscale", "clean", "demosaic"), MRFS, KINDS[1:])))
 
 
 FIGURES = small, usual, large

@@ -28,6 +28,15 @@ def recapture(bench: Bench) -> None:
         show(prior, f"{1e3 * best(partial(bei.infer(picture, prior).recapture, 4)):.0f} ms")
 
 
+def finding(bench: Bench) -> None:
+    """Finding damage, beside enlarging 4×"""
+    for size in ((1024, 1024), (4000, 3000)):
+        picture = bench.photograph(*size)
+        found = best(partial(bei.find_damage, picture))
+        times = [best(partial(bei.upscale, picture, 4, clean=clean), 1) for clean in (0, 1)]
+        show("{}×{}".format(*size), f"{found:.2f} s; enlarging {times[0]:.2f} s, and with cleaning {times[1]:.2f} s")
+
+
 def plain_objective(problem: Problem, shape: tuple[int, ...]) -> Callable[[ndarray], tuple[float, ndarray]]:
     """The objective and its gradient in plain NumPy, for a box capture by 4."""
     count, height, width = problem.observed.shape
@@ -69,7 +78,7 @@ def mrf_solver(bench: Bench) -> None:
     """MRF priors, 256×256 colour to 1024×1024, beside SciPy's CG from the same start to the same objective"""
     picture = bei.upscale(bench.photograph(1024, 1024), 0.25)
     for prior in MRFS:
-        ours = best(partial(bei.upscale, picture, 4, prior=prior))
+        ours = best(partial(bei.upscale, picture, 4, prior=prior, clean=0))
         model = bei.PRIORS[prior].model_for(bei.Observation(picture), {})
         problem, start = model.enlargement(to_planes(picture))
         reached = finish(islice(problem.descend(start), STEPS_A_DRAFT * model.drafts))
@@ -80,7 +89,7 @@ def mrf_solver(bench: Bench) -> None:
 def gibbs(bench: Bench) -> None:
     """Deterministic Gibbs, 128×128, 100 iterations"""
     picture = bei.upscale(bench.photograph(512, 512), 0.25)
-    seconds = best(lambda: bei.upscale(picture, 4, prior="bei", gibbs=100), 1)
+    seconds = best(lambda: bei.upscale(picture, 4, prior="bei", gibbs=100, clean=0), 1)
     show("upscale(…, 4, prior='bei', gibbs=100)", f"{seconds:.2f} s")
 
 
@@ -95,4 +104,4 @@ def start_up(bench: Bench) -> None:
         show(title, f"{np.median([command(*line).seconds for _ in range(6)][1:]):.2f} s")
 
 
-FIGURES = recapture, mrf_solver, gibbs, start_up
+FIGURES = recapture, finding, mrf_solver, gibbs, start_up

@@ -25,9 +25,9 @@ SOLVERS = {"bilinear": {"prior": "bilinear"}, "Gibbs": {"prior": "bei", "gibbs":
 def table_one(bench: Bench) -> str:
     scores = {}
     for name, truth in bench.pictures("paper").items():
-        trial = reduced(truth / np.float32(255), 4)
+        trial = reduced(truth / np.float32(255), 4, bei.Recipe())
         scores[name] = np.array(
-            [score(bei.upscale(trial.observation, 4, **how), trial.truth) for how in SOLVERS.values()]
+            [score(bei.upscale(trial.picture.pixels, 4, clean=0, **how), trial.truth) for how in SOLVERS.values()]
         )
     heads, parts = ["paper: bilinear", "paper: BEI", *(f"ours: {solver}" for solver in SOLVERS)], []
     gains = {

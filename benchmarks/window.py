@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, QPoint, QSettings, Qt, QTimer
+from PySide6.QtCore import QEventLoop, QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+import bei_studio as bei
 from bei_studio.gui import app, dialogs
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.window import Window
@@ -43,7 +44,7 @@ def rest(seconds: float) -> None:
 
 def is_idle(window: Window) -> bool:
     canvases = [canvas for canvas in window.findChildren(Canvas) if canvas.isVisible()]
-    return not any(lane.busy for lane in window.studio.lanes) and all(canvas.is_settled for canvas in canvases)
+    return not any(runner.busy for runner in window.studio.runners) and all(canvas.is_settled for canvas in canvases)
 
 
 def timed(action: Callable[[], object], done: Callable[[], object]) -> tuple[float, float]:
@@ -73,7 +74,7 @@ def opened(settings: Path, path: Path | None) -> Iterator[Window]:
     window.show()
     rest(0.3)
     if path:
-        window.filing.open_paths([path])
+        window.opening.open_paths([path])
         until(lambda: is_idle(window))
         rest(0.3)
     yield window
@@ -83,7 +84,7 @@ def opened(settings: Path, path: Path | None) -> Iterator[Window]:
 
 def save(window: Window, target: Path) -> tuple[float, float]:
     dialogs.choose_target = lambda *_: target
-    return timed(window.filing.save, lambda: not window.studio.filing.busy)
+    return timed(window.saving.export, lambda: not window.studio.file_work.busy)
 
 
 def start(bench: Bench) -> None:
@@ -101,7 +102,11 @@ def drag(window: Window, slider: object, values: range) -> str:
     canvas, times = window.canvas, []
     for value in values:
         times.append(timed(functools.partial(slider.setValue, value), lambda: canvas.is_current)[0])
-    resting = times[-1] + timed(lambda: None, lambda: canvas.is_settled)[0]
+    return rate(window, times)
+
+
+def rate(window: Window, times: list[float]) -> str:
+    resting = times[-1] + timed(lambda: None, lambda: window.canvas.is_settled)[0]
     return (
         f"{1e3 / np.mean(times):.0f} frames a second, slowest {max(times):.0f} ms; full quality {resting:.0f} ms after"
     )
@@ -118,11 +123,12 @@ def enlarge(bench: Bench, window: Window, prior: str) -> None:
     canvas = window.canvas
     sizes = window.sidebar.sizes
     path = bench.file(6000, 4000)
-    window.document.change(prior=prior)
-    opening, open_stall = timed(lambda: window.filing.open_paths([path]), lambda: is_idle(window))
+    window.document.prefer(prior=prior)
+    window.sidebar.folds[window.sidebar.look].button.setChecked(True)
+    opening, open_stall = timed(lambda: window.opening.open_paths([path]), lambda: is_idle(window))
     rest(0.3)
     first, stall = timed(
-        window.sidebar.upscale.go.click, lambda: canvas.frame.shot.progress and canvas.frame.shot.scene
+        window.sidebar.upscale.go.click, lambda: canvas.drawing.shot.progress and canvas.drawing.shot.scene
     )
     show(f"{prior}: open; first preview after the click", f"{opening:.0f} ms; {first:.0f} ms")
     stall = max(stall, until(lambda: is_idle(window)) * 1e3)
@@ -145,6 +151,63 @@ def enlarge(bench: Bench, window: Window, prior: str) -> None:
     )
 
 
+def pan(window: Window) -> str:
+    shift, canvas = functools.partial(window.viewport.pan, QPointF(3, 2)), window.canvas
+    return rate(window, [timed(shift, lambda: canvas.is_current)[0] for _ in range(60)])
+
+
+def editing(bench: Bench) -> None:
+    """Cleaning, straightening and tone on a noisy 24-megapixel photograph"""
+    bei.write(path := bench.folder / "noisy.jpg", bench.noisy(6000, 4000))
+    with opened(bench.folder, None) as window:
+        canvas, studio, sidebar = window.canvas, window.studio, window.sidebar
+
+        def previewed(action: Callable[[], object]) -> str:
+            seen = canvas.shot.progress
+            return f"{timed(action, lambda: canvas.drawing and canvas.drawing.shot.progress > seen)[0]:.0f} ms"
+
+        def settle() -> None:
+            rest(0.2)
+            until(lambda: not studio.scene.sides(studio.camera)[0].pending(studio.visible))
+            rest(0.3)
+
+        window.document.prefer(prior="learned")
+        timed(lambda: window.opening.open_paths([path]), lambda: window.document.is_open)
+        show("first preview, clicked before it is gauged", previewed(sidebar.upscale.go.click))
+        for scale in (2, 4):
+            studio.change(scale=scale)
+            settle()
+            show(f"{scale}×: preview after a moved level", previewed(lambda at=scale: studio.change(softness=at / 5)))
+            settle()
+            show(f"{scale}×: drag Amount", drag(window, sidebar.clean.amount.slider, range(1000, 100, -15)))
+            studio.change(clean=None, rotate=3)
+            settle()
+            show(f"{scale}×: pan, straightened by 3°", pan(window))
+            studio.change(rotate=0)
+        sidebar.folds[sidebar.tone].button.setChecked(True)
+        settle()
+        show("4×: drag Exposure", drag(window, sidebar.tone.exposure.slider, range(400, 640, 4)))
+        studio.choose(task="crop")
+        rest(0.5)
+        show("fitted: drag Straighten", drag(window, sidebar.crop.tilt.slider, range(520, 760, 4)))
+
+
+def removing(bench: Bench) -> None:
+    """Removing a thing of one megapixel from 24; and finding damage there"""
+    y, x = np.ogrid[:4000, :6000]
+    with opened(bench.folder, bench.file(6000, 4000)) as window:
+        canvas, studio, page = window.canvas, window.studio, window.sidebar.repair
+        studio.choose(task="inpaint")
+        window.document.paint(window.document.box, np.hypot((x - 3000) / 400, (y - 2000) / 800) < 1)
+        rest(0.5)
+        first = timed(page.go.click, lambda: canvas.drawing.shot.is_draft)[0]
+        done = first + timed(lambda: None, lambda: not studio.preparing.busy and canvas.is_current)[0]
+        show("first look; done", f"{first:.0f} ms; {done:.0f} ms")
+        until(lambda: is_idle(window))
+        show("Find Damage", f"{timed(page.find_damage.click, lambda: is_idle(window))[0]:.0f} ms")
+        show("drag Sensitivity", drag(window, page.sensitivity.slider, range(300, 900, 10)))
+
+
 def repairing(bench: Bench) -> None:
     """One brush stroke on a 24-megapixel photograph, from release to the result on screen"""
     with opened(bench.folder, bench.file(6000, 4000)) as window:
@@ -163,7 +226,7 @@ def repairing(bench: Bench) -> None:
                         timed(functools.partial(QTest.mouseMove, canvas, QPoint(700 + x, y + x // 3)), lambda: True)[0]
                     )
                 release = functools.partial(QTest.mouseRelease, canvas, left, pos=QPoint(700 + length, y + length // 3))
-                times.append(timed(release, lambda: not window.studio.editor.lane.busy and canvas.is_current)[0])
+                times.append(timed(release, lambda: not window.studio.preparing.busy and canvas.is_current)[0])
             title = (
                 f"{width} px wide, {length / window.viewport.zoom * 1.05:.0f} px long, at {window.viewport.zoom:.0%}"
             )
@@ -179,4 +242,4 @@ def comparing(bench: Bench) -> None:
         show(", ".join(pane.prior for pane in panes), f"{filled:.0f} ms")
 
 
-FIGURES = start, enlarging, repairing, comparing
+FIGURES = start, enlarging, editing, repairing, removing, comparing

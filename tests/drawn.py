@@ -44,6 +44,21 @@ def spoilt(picture, blur=0.0, noise=0.0, quality=None, seed=0):
     return np.array(Image.open(file))
 
 
+def dusty(picture, seed=0):
+    """The picture under white specks and crooked hairs, and where it is plainly changed."""
+    rng, (height, width) = np.random.default_rng(seed), picture.shape[:2]
+    fine = Image.new("L", (4 * width, 4 * height))
+    draw = ImageDraw.Draw(fine)
+    for at in rng.random((14, 2)) * fine.size:
+        draw.polygon(list((at + rng.normal(0, 7, (7, 2))).ravel()), 255, 255, 4)
+    for at in rng.random((3, 2)) * fine.size:
+        heading = np.cumsum(rng.normal(0, 0.3, 40)) + 7 * rng.random()
+        draw.line(list((at + 10 * np.cumsum([np.cos(heading), np.sin(heading)], 1).T).ravel()), 255, 6)
+    opacity = np.asarray(fine.reduce(4))[..., None] / 280
+    scan = np.uint8(picture + opacity * (255 - picture) + 0.5)
+    return scan, (scan - picture).max(2) > 30
+
+
 def sprite(height=24, width=32):
     """Six colours in small patches, RGBA."""
     palette = [

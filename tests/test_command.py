@@ -110,7 +110,9 @@ def test_inpaint(run, photo_file, photo):
     mask = np.eye(60, 84, dtype=np.uint8)
     bei.write("mask.png", mask * 255)
     assert run("inpaint photo.png -o out.png --mask mask.png --prior tv --lambda 0.3")[0] == 0
-    assert (bei.read("out.png").pixels == bei.inpaint(photo, mask, prior="tv", lambda_=0.3)).all()
+    assert (bei.read("out.png").pixels == bei.inpaint(photo, mask, prior="tv", lambda_=0.3, grain=True)).all()
+    assert run("inpaint photo.png -o plain.png --mask mask.png --no-grain")[0] == 0
+    assert (bei.read("plain.png").pixels == bei.inpaint(photo, mask)).all()
 
 
 def test_demosaic_finds_the_diagonal_and_can_simulate(run, photo_file, photo):

@@ -56,7 +56,7 @@ def test_command_examples(photo_file, photo, monkeypatch):
     Path("holiday").mkdir()
     for name, pixels in (("holiday/a.jpg", photo), ("mask.png", np.eye(60, 84)), ("mosaic.png", photo[..., 1])):
         bei.write(name, pixels)
-    assert [main(line.split()[1:]) for line in blocks("docs/command.md", "sh")[0].splitlines()] == [0] * 10
+    assert [main(line.split()[1:]) for line in blocks("docs/command.md", "sh")[0].splitlines()] == [0] * 11
 
 
 @pytest.mark.parametrize("name", ["api", "compare.trials", "priors.bei.posterior", "priors.mrf.recovery"])
@@ -129,4 +129,4 @@ def test_qt_has_built_its_classes_before_any_thread_needs_them():
 
 def test_every_public_name_exists_and_the_networks_are_small():
     assert all(getattr(bei, name) for name in bei.__all__)
-    assert [path.stat().st_size < 5e6 for path in (RESOURCES / "networks").iterdir()] == [True] * 5
+    assert [path.stat().st_size < 5e6 for path in (RESOURCES / "networks").iterdir()] == [True] * 6

@@ -133,7 +133,9 @@ def test_another_pattern_keeps_the_repairs(photo):
     recipe = bei.Recipe(demosaic=True, pattern="RGGB").repairing(Mask.of(MASK))
     evaluator = Evaluator(bei.Picture(mosaic := mosaic_of(photo, "GRBG")))
     evaluator.pixels(recipe)
-    assert (evaluator.pixels(recipe.changed(pattern="GRBG")) == bei.inpaint(bei.demosaic(mosaic, "GRBG"), MASK)).all()
+    assert (
+        evaluator.pixels(recipe.changed(pattern="GRBG")) == bei.inpaint(bei.demosaic(mosaic, "GRBG"), MASK, grain=True)
+    ).all()
 
 
 @pytest.mark.parametrize("option", ["--wrap", "--capture-noise 0.2"])

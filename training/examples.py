@@ -10,10 +10,11 @@ from PIL import Image, ImageOps
 from PIL.Image import Resampling
 
 from bei_studio.imaging.diffusion import diffuse
-from training import spoiling
+from training import marks, spoiling
 from training.drawings import SIDE, damage, drawing
 
 PATCH = 64  # side of a network's input
+DAMAGE_PATCH = 96  # telling a crack from a twig takes more of its surroundings
 KERNELS = {
     Resampling.BICUBIC: 0.6,
     Resampling.BOX: 0.28,
@@ -42,8 +43,8 @@ def planes(pixels: ndarray) -> ndarray:
 class Pictures:
     """Photographs, and a stock of drawings and of finer photographs that is renewed as it is used."""
 
-    def __init__(self, paths: list[Path], rng: Generator) -> None:
-        self.rng = rng
+    def __init__(self, paths: list[Path], rng: Generator, mark_paths: list[Path]) -> None:
+        self.rng, self.marks = rng, marks.scanned(mark_paths)
         self.photographs = [photograph(path) for path in paths]
         self.drawings: list[ndarray] = []
         self.collages: list[ndarray] = []
@@ -189,10 +190,43 @@ def holes_example(pictures: Pictures) -> Example:
     return diffuse(picture, ~missing), missing[None].astype(float32), picture
 
 
+def damage_example(pictures: Pictures) -> Example:
+    """A scan; how much damage changed each pixel; and how much a needless repair would. The damage gets the picture's
+    own blur, grain, tint and JPEG, or the network would only find what was pasted on."""
+    rng, side = pictures.rng, DAMAGE_PATCH
+    zoom = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(1, 2.5)], p=[0.55, 0.25, 0.2])
+    cut = round(side / zoom)
+    source = pictures.crop(cut, 0.15) if rng.random() < 0.6 else pictures.anywhere(pictures.photograph(), cut)
+    sharp = np.asarray(Image.fromarray(recoloured(source, rng)).resize((side, side), Resampling.LANCZOS))
+    clean = (marks.with_highlights(sharp, rng) if rng.random() < 0.08 else sharp).astype(float32)
+    is_old = rng.random() < 0.5
+    if is_old:  # a print is softer than what lies on it
+        clean = spoiling.smoothed(clean, rng.uniform(0, 1.3))
+        clean = clean.mean(2, keepdims=True).repeat(3, 2) if rng.random() < 0.7 else clean
+        clean = spoiling.faded(clean, rng).astype(float32) if rng.random() < 0.5 else clean
+    pair = np.array([clean, marks.damaged(clean, pictures.marks, max(zoom, 0.7), rng)])
+    if is_old or rng.random() < 0.2:
+        blur, tint = rng.uniform(0, 0.8) * zoom, 1 - rng.random() ** 2 * float32([0, 0.2, 0.6]) * is_old
+        pair = np.array([spoiling.smoothed(each, blur) * tint for each in pair])
+    clean, scan = pair
+    change = np.maximum.reduce([*abs(scan - clean).transpose(2, 0, 1)])
+    if rng.random() < (0.8 if is_old else 0.35):
+        scan = scan + spoiling.grain(
+            (side, side, rng.choice([1, 1, 3])), zoom * rng.uniform(0, 1), rng
+        ) * spoiling.log_uniform(rng, 1, 10)
+    if rng.random() < 0.15:  # a scanner's sharpening
+        scan = scan + rng.uniform(0.3, 1.2) * (scan - spoiling.smoothed(scan, rng.uniform(0.6, 1.2)))
+    scan = spoiling.as_bytes(scan)
+    scan = spoiling.compressed(scan, rng, 45)[0] if rng.random() < (0.6 if is_old else 0.2) else scan
+    detail = np.sqrt(spoiling.smoothed((clean[..., 1] - spoiling.smoothed(clean[..., 1], 2)) ** 2, 0.7))
+    return planes(scan), change[None] / float32(255), detail[None] / float32(255)
+
+
 EXAMPLES = {
     "edges": edges_example,
     "restore": restore_example,
     "gauge": gauge_example,
     "bayer": bayer_example,
     "holes": holes_example,
+    "damage": damage_example,
 }

@@ -16,6 +16,7 @@ from training.networks import (
     NETWORKS,
     SHIFT_GAIN,
     STEM_GAIN,
+    Damage,
     Edges,
     Fill,
     Gauge,
@@ -96,14 +97,19 @@ def wide_level(patches: Patches, x: str, layer: Level, gates: Guides, looks: Gui
     if layer.inner is None:
         return x
     coarser = patches.halved()
-    inner = g("Add", coarser.descend(x, patches, layer.down), coarser.enter(looks[0], layer.down.out_channels))
+    inner = coarser.descend(x, patches, layer.down)
+    inner = g("Add", inner, coarser.enter(looks[0], layer.down.out_channels)) if looks[0] else inner
     inner = wide_level(coarser, inner, layer.inner, gates[1:], looks[1:])
     return blocks(g, g("Add", x, coarser.ascend(inner, patches, layer.up)), layer.after, gate, patches)
 
 
+def padded(g: Graph, picture: str) -> str:
+    return g("Pad", picture, [0, 0, 1, 1] * 2, mode="edge")
+
+
 def stem(g: Graph, layer: Stem, factor: int = 1) -> str:
     picture = "picture" if factor == 1 else g("AveragePool", "picture", kernel_shape=[factor] * 2, strides=[factor] * 2)
-    return g("Conv", g("Pad", picture, [0, 0, 1, 1] * 2, mode="edge"), balanced(layer.weight))
+    return g("Conv", padded(g, picture), balanced(layer.weight))
 
 
 def trunk(g: Graph, layer: Trunk | TunedTrunk, gates: Guides) -> str:
@@ -131,6 +137,11 @@ def outputs(g: Graph, network: nn.Module) -> list[str]:
     gates: Guides = [None] * 3
     if isinstance(network, Gauge):
         return gauge(g, network)
+    if isinstance(network, Damage):
+        x = g("Conv", padded(g, "picture"), network.filters(), network.level.get_parameter("bias"), strides=[2, 2])
+        return [
+            g("DepthToSpace", g.conv(level(g, x, network.body, gates, gates), network.head), blocksize=2, mode="CRD")
+        ]
     if isinstance(network, Edges):
         x = trunk(g, network.trunk, gates)
         width = network.colour.in_channels
@@ -155,9 +166,9 @@ def exported(network: nn.Module) -> bytes:
     import onnxruntime
 
     g = Graph()
-    example = {"picture": torch.rand(1, 3, 48, 80)}
+    example = {"picture": torch.rand(1, 3, 64, 96)}
     if isinstance(network, Holes):
-        example["missing"] = (torch.rand(1, 1, 48, 80) < 0.2).float()
+        example["missing"] = (torch.rand(1, 1, 64, 96) < 0.2).float()
     inputs = [helper.make_tensor_value_info(n, TensorProto.FLOAT, [*x.shape[:2], "H", "W"]) for n, x in example.items()]
     if isinstance(getattr(network, "trunk", None), TunedTrunk):
         example["flaws"] = torch.rand(1, 3)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 DECIMATION_BLUR = 1 / 3
+NOTICEABLE = 0.035  # a change by damage
 DOUBT = 0.035, 0.022, 0.05  # the gauge is never exact, so neither are the flaws that are trained on
 
 
@@ -87,10 +88,19 @@ def holes_loss(network: nn.Module, rough: Tensor, missing: Tensor, picture: Tens
     return error((rough + network(rough, missing) - picture) * missing, missing.mean((1, 2, 3)) + 0.03)
 
 
+def damage_loss(network: nn.Module, scan: Tensor, change: Tensor, detail: Tensor) -> Tensor:
+    """Cross-entropy, in which each mistake weighs what it would cost the picture."""
+    logits = network(scan)
+    missed = (change > NOTICEABLE) * (change + 4 * change**2) * functional.softplus(-logits)
+    needless = (change <= NOTICEABLE) * (0.012 + detail + 4 * detail**2) * functional.softplus(logits)
+    return 100 * (missed + needless).mean()
+
+
 LOSSES: dict[str, Callable[..., Tensor]] = {
     "edges": edges_loss,
     "restore": restore_loss,
     "gauge": gauge_loss,
     "bayer": bayer_loss,
     "holes": holes_loss,
+    "damage": damage_loss,
 }

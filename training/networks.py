@@ -1,12 +1,13 @@
-"""The networks of the learned prior: one small U-Net in four forms, and the gauge.
+"""The networks of the learned prior: one small U-Net in five forms, and the gauge.
 
 edges    picture                -> facets
 restore  picture, its flaws     -> facets of the clean, sharp scene
 bayer    RGGB mosaic            -> correction to its bilinear interpolation
 holes    diffused picture, mask -> correction
+damage   a scan                 -> the log odds that each pixel is damaged
 gauge    a patch                -> its flaws, and how sure it is of each
 
-A flat picture gives exactly zero features: the first filters sum to zero, and every later bias is a
+In the first four, a flat picture gives exactly zero features: the first filters sum to zero, and every later bias is a
 threshold (never positive) under a ReLU.
 """
 
@@ -174,6 +175,28 @@ class Holes(nn.Module):
         return self.fill(rough, gates)
 
 
+class Damage(nn.Module):
+    """It starts at half size, for speed. Dust tends to white or black, so it sees the picture's own level too."""
+
+    def __init__(self, levels: Levels) -> None:
+        super().__init__()
+        self.stem = nn.Conv2d(3, levels[0][0], 4, stride=2, bias=False)
+        self.level = nn.Conv2d(3, levels[0][0], 4, stride=2)
+        self.body = Level(levels, Block)
+        self.head = nn.Conv2d(levels[0][0], 4, 3, padding=1)
+        nn.init.constant_(self.head.get_parameter("bias"), -4)
+
+    def filters(self) -> Tensor:
+        return balanced(self.stem.weight) + self.level.weight
+
+    def forward(self, picture: Tensor) -> Tensor:
+        with torch.autocast(picture.device.type, enabled=False):
+            x = functional.conv2d(
+                functional.pad(picture, (1, 1, 1, 1), "replicate"), self.filters(), self.level.bias, 2
+            )
+        return functional.pixel_shuffle(self.head(self.body(x, (), ())).float(), 2)
+
+
 class Gauge(nn.Module):
     """Returns the three coded flaws of a patch, and the spread of each."""
 
@@ -200,6 +223,7 @@ NETWORKS: dict[str, Callable[[], nn.Module]] = {
     "edges": lambda: Edges(((32, 1), (64, 3))),
     "restore": lambda: Edges(((32, 1), (64, 2), (96, 2)), TunedTrunk),
     "gauge": Gauge,
+    "damage": lambda: Damage(((32, 1), (64, 1), (64, 1))),
     "bayer": lambda: Fill(((16, 1), (64, 3))),
     "holes": lambda: Holes(((16, 1), (40, 1), (64, 3))),
 }

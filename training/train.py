@@ -23,11 +23,11 @@ HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()  # with
 
 
 class Stream(IterableDataset[Example]):
-    def __init__(self, name: str, paths: list[Path]) -> None:
-        self.name, self.paths = name, paths
+    def __init__(self, name: str, paths: list[Path], marks: list[Path]) -> None:
+        self.name, self.paths, self.marks = name, paths, marks
 
     def __iter__(self) -> Iterator[Example]:
-        pictures = Pictures(self.paths, np.random.default_rng(torch.initial_seed()))
+        pictures = Pictures(self.paths, np.random.default_rng(torch.initial_seed()), self.marks)
         while True:
             yield EXAMPLES[self.name](pictures)
 
@@ -39,6 +39,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to zero over this time")
     parser.add_argument("--start-from", type=Path, help="weights to fine-tune")
+    parser.add_argument("--marks", type=Path, nargs="+", default=[], help="for damage: columns of 200×200 opacity maps")
     parser.add_argument("--batch", type=int, default=16)
     parser.add_argument("--rate", type=float, default=0.003)
     parser.add_argument("--workers", type=int, default=1 if DEVICE == "cuda" else os.cpu_count())
@@ -63,7 +64,7 @@ def work(rank: int, network: nn.Module, args: argparse.Namespace, began: float, 
     outer = [p for p in network.parameters() if all(p is not q for q in inner)]
     muon = Muon(inner, torch.bfloat16 if HAS_BFLOAT16 else torch.float32)
     adam = torch.optim.Adam(outer, betas=(0.9, 0.99), fused=True)
-    batches = DataLoader(Stream(args.name, split(args.pictures)[0]), args.batch, num_workers=args.loaders)
+    batches = DataLoader(Stream(args.name, split(args.pictures)[0], args.marks), args.batch, num_workers=args.loaders)
     reported, losses = time.time(), []
     for step, (picture, *rest) in enumerate(batches, 1):
         remaining = 1 - (time.time() - began) / (60 * args.minutes)

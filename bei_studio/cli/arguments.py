@@ -12,12 +12,21 @@ from typing import Any
 from bei_studio import __version__
 from bei_studio.files.formats import PROJECT_SUFFIX, WRITABLE
 from bei_studio.priors import BASELINES, DEFAULT_COMPARISON, DEFAULT_PRIOR, PRIORS, SETTINGS
-from bei_studio.scene.choices import FLAW_LIMITS, MAX_SCALE, MIN_SCALE, MOST_EXPOSURE, MOST_GAIN, PAPERS, PATTERNS
+from bei_studio.scene.choices import (
+    FLAW_LIMITS,
+    MAX_SCALE,
+    MIN_SCALE,
+    MOST_EXPOSURE,
+    MOST_GAIN,
+    PAPERS,
+    PATTERNS,
+    USUAL_SENSITIVITY,
+)
 
 COMMANDS = {
     "upscale": "enlarge pictures, or whole folders",
     "clean": "take noise, softness and JPEG blocks out of pictures, at their own size",
-    "inpaint": "repair pictures under a mask",
+    "inpaint": "repair pictures, under a mask or where damage is found",
     "demosaic": "develop Bayer mosaics and camera raws",
     "render": "write the result of a project",
     "compare": "try several priors on one picture",
@@ -181,7 +190,10 @@ def parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--overwrite", action="store_true", help="replace results that exist; never an input")
         if name in ("inpaint", "compare"):
-            command.add_argument("--mask", type=Path, required=name == "inpaint", help="light or painted where damaged")
+            damage = command.add_mutually_exclusive_group(required=name == "inpaint")
+            damage.add_argument("--mask", type=Path, help="light or painted where damaged")
+        if name == "inpaint":
+            add_repair(command, damage)
         if name in ("demosaic", "compare"):
             command.add_argument(
                 "--pattern", type=str.upper, choices=PATTERNS, help="default: the raw's own, or a guess"
@@ -204,6 +216,15 @@ def parser() -> argparse.ArgumentParser:
             add_size(command)
             add_recipe(command)
     return top
+
+
+def add_repair(command: argparse.ArgumentParser, damage: argparse._ActionsContainer) -> None:
+    tip = "find dust, hairs, scratches and cracks"
+    damage.add_argument("--find-damage", action="store_const", const=USUAL_SENSITIVITY, help=tip)
+    tip = f"of finding, from 0 to 1 (default: {USUAL_SENSITIVITY})"
+    command.add_argument("--sensitivity", type=number(0, 1), metavar="X", help=tip)
+    tip = "leave the fill smooth, which is nearer the truth but shows"
+    command.add_argument("--no-grain", dest="keeps_grain", action="store_false", default=None, help=tip)
 
 
 def add_batch_inputs(command: argparse.ArgumentParser) -> None:

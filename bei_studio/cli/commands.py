@@ -52,6 +52,10 @@ def changes_from(args: Namespace) -> dict[str, Any]:
     }
     if args.width or args.height:
         changes["size"] = args.width, args.height
+    if "sensitivity" in given:
+        if not args.find_damage:
+            raise ValueError("--sensitivity needs --find-damage")
+        changes["find_damage"] = args.sensitivity
     if settings := {name: given[name] for name in SETTINGS if name in given}:
         changes["settings"] = settings
     return changes

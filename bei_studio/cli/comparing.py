@@ -25,7 +25,7 @@ def trial_from(args: Namespace, task: str) -> tuple[Trial, int]:
     picture = (decode if task == "demosaic" and not args.score else read)(args.inputs[0])
     scale = args.scale or (4 if task == "upscale" else 1)
     mask = Mask.of(read_mask(args.mask, picture)) if args.mask else None
-    recipe = Recipe(scale=scale, mask=mask, pattern=args.pattern, clean=args.clean)
+    recipe = Recipe(scale=scale, mask=mask, pattern=args.pattern, clean=args.clean, keeps_grain=not args.reference)
     if args.score:
         trial = self_trial(picture.pixels, task, scale, recipe)
         return replace(trial, picture=replace(trial.picture, profile=picture.profile)), picture.size[0]

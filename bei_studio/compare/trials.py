@@ -33,7 +33,7 @@ def tried(recipe: Recipe, prior: str) -> Recipe:
 def look_of(recipe: Recipe) -> Recipe:
     """What of a recipe says how a prior works and how sharp the result is. It names no place, size or tone."""
     names = "prior", "settings", "blur", "clean", "capture_blur", "capture_noise", "softness", "compression"
-    return Recipe(**{name: getattr(recipe, name) for name in names})
+    return Recipe(**{name: getattr(recipe, name) for name in names}, keeps_grain=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +56,10 @@ class Trial:
         box = box.aligned(2 if picture.sensor or recipe.demosaic or recipe.simulate else 1).clipped(whole)
         across, down = (new / old for new, old in zip(self.size, whole.size, strict=True))
         out = Box(*(round(side * factor) for side, factor in zip(box, (across, down) * 2, strict=True)))
-        mask = recipe.mask and Mask.of(recipe.mask.cut(box))
-        part = recipe.changed(size=out.size, mask=mask or None, wrap=recipe.wrap and box == whole)
+        mask, avoided = (each and Mask.of(each.cut(box)) for each in (recipe.mask, recipe.avoided))
+        part = recipe.changed(
+            size=out.size, mask=mask or None, avoided=avoided or None, wrap=recipe.wrap and box == whole
+        )
         if flaws and not flaws.are_slight:
             softness, noise, compression = flaws._replace(**Evaluator(picture).stated_flaws(recipe))
             part = replace(part, softness=softness, capture_noise=noise, compression=compression)

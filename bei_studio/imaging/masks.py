@@ -1,6 +1,7 @@
 """A mask as a frozen value. One made from another shares its unchanged blocks, so a history of them stays small."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
@@ -30,6 +31,15 @@ class Mask:
 
     def __bool__(self) -> bool:
         return bool(self.blocks)
+
+    def __or__(self, other: "Mask") -> "Mask":
+        return self._combined(other, np.bitwise_or)
+
+    def __and__(self, other: "Mask") -> "Mask":
+        return self._combined(other, np.bitwise_and)
+
+    def __sub__(self, other: "Mask") -> "Mask":
+        return self._combined(other, lambda mine, theirs: mine & ~theirs)
 
     @property
     def box(self) -> Box:
@@ -81,6 +91,15 @@ class Mask:
             if new.any():
                 blocks[block] = np.packbits(new).tobytes()
         return Mask(self.shape, frozenset(blocks.items()))
+
+    def _combined(self, other: "Mask", combine: Callable[[ndarray, ndarray], ndarray]) -> "Mask":
+        both, blocks = (dict(self.blocks), dict(other.blocks)), set()
+        for block in both[0].keys() | both[1].keys():
+            bits = combine(*(np.frombuffer(each.get(block, b"\0"), np.uint8) for each in both))
+            if bits.any():
+                same = (each[block] for each in both if each.get(block) == bits.tobytes())  # to share its memory
+                blocks.add((block, next(same, bits.tobytes())))
+        return Mask(self.shape, frozenset(blocks))
 
     def _unpacked(self, block: Box, bits: bytes) -> ndarray:
         shape = *block.size[::-1], *self.shape[2:]

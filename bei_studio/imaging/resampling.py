@@ -18,6 +18,7 @@ class Filter(NamedTuple):
 
 NEAREST = Filter(lambda x: 1.0 * ((x > -0.5) & (x <= 0.5)), 1)
 LINEAR = Filter(lambda x: np.maximum(1 - abs(x), 0), 1)
+GAUSSIAN = Filter(lambda x: np.exp(-x * x / 2), 3)
 LANCZOS = Filter(lambda x: np.sinc(x) * np.sinc(x / 3) * (abs(x) < 3), 3)
 
 

@@ -12,6 +12,7 @@ from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.progress import Steps, outcome, spanning
 from bei_studio.pipeline import infer
 from bei_studio.pipeline.develop import DEVELOP
+from bei_studio.pipeline.find import FIND
 from bei_studio.pipeline.recapture import camera_for
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.repair import REPAIR
@@ -23,7 +24,7 @@ from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 from bei_studio.scene.tiles import CACHE_BYTES, Tiles
 
-STAGES = (DEVELOP, REPAIR)  # those that change the picture's own pixels, in order
+STAGES = (DEVELOP, FIND, REPAIR)  # those that change the picture's own pixels, in order
 Value = TypeVar("Value")
 
 
@@ -120,7 +121,7 @@ class Evaluator:
         """The part of the picture that has to be prepared, unless that is all of it: gauging, an estimate of the
         noise and a repair all look beyond a crop."""
         camera = self.camera(recipe)
-        is_local = recipe.crop and camera.copies and not recipe.repairs and not recipe.simulate
+        is_local = recipe.crop and camera.copies and not any(self.keys(recipe)[1:]) and not recipe.simulate
         return camera.framing.box if is_local else None
 
     def pixels(self, recipe: Recipe) -> ndarray:

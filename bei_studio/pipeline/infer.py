@@ -1,4 +1,4 @@
-"""The third stage: the scene behind the picture, as it is and cleaned."""
+"""The stage of inference: the scene behind the picture, as it is and cleaned."""
 
 import math
 from collections.abc import Callable, Hashable

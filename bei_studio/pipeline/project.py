@@ -27,10 +27,10 @@ from bei_studio.imaging.masks import SIDE, Mask
 from bei_studio.pipeline.develop import undeveloped
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.recipe import Recipe, Repair
-from bei_studio.priors import prior_named
 
 VERSION = 1
 CONTENTS, ORIGINAL, MASKS, FILLS = "project.json", "original", "masks", "fills"
+MASK_FIELDS = "mask", "avoided"
 MOST_GROWTH = MAX_INPUT_PIXELS  # bytes by which a project may swell as it is unpacked
 MOST_CONTENTS = 1 << 26
 
@@ -82,13 +82,17 @@ class Numbering(dict[Any, int]):
 def write_project(target: Path, project: Project, may_replace: MayReplace = always) -> None:
     blocks, masks, repairs = Numbering(), Numbering(), Numbering()
     evaluator, original = project.evaluator, project.original
+
+    def numbered(holder: Recipe | Repair) -> dict[str, int | None]:
+        return {name: None if (mask := getattr(holder, name)) is None else masks[mask] for name in MASK_FIELDS}
+
     history = [
         vars(recipe)
         | {
             "settings": dict(recipe.given_settings),
             "repairs": [repairs[each] for each in recipe.repairs],
-            "mask": masks[recipe.mask] if recipe.mask else None,
         }
+        | numbered(recipe)
         for recipe in project.history
     ]
     steps = {(evaluator.keys(recipe)[:-1], recipe.repairs): step for step, recipe in enumerate(project.history)}
@@ -102,7 +106,7 @@ def write_project(target: Path, project: Project, may_replace: MayReplace = alwa
         "original": {"name": original.name, "dump": original.dump and asdict(original.dump)},
         "current": project.current,
         "history": history,
-        "repairs": [vars(each) | {"mask": masks[each.mask], "settings": dict(each.settings)} for each in repairs],
+        "repairs": [vars(each) | numbered(each) | {"settings": dict(each.settings)} for each in repairs],
         "fills": [entry for entry, _ in fills],
     }
     contents["masks"] = [
@@ -177,23 +181,19 @@ def history_in(file: zipfile.ZipFile, contents: dict[str, Any]) -> tuple[Recipe,
     for mask in masks:
         if any([box] != mask.box.tiles((SIDE, SIDE), box) or not any(bits) for box, bits in mask.blocks):
             raise ValueError("a mask is out of shape")
-    repairs = [
-        Repair(
-            **each
-            | {
-                "mask": masks[each["mask"]],
-                "settings": tuple(sorted(prior_named(each["prior"]).check(each["settings"]).items())),
-            }
-        )
-        for each in contents["repairs"]
-    ]
+
+    def fields_of(entry: dict[str, Any]) -> dict[str, Any]:
+        own = {name: None if entry.get(name) is None else masks[entry[name]] for name in MASK_FIELDS}
+        return {name: frozen(value) for name, value in entry.items()} | own
+
+    def repair(entry: dict[str, Any]) -> Repair:
+        settings = Recipe(prior=entry["prior"], settings=entry["settings"]).given_settings
+        return replace(Repair(**fields_of(entry)), settings=settings, seed=int(entry["seed"]))
 
     def recipe(step: dict[str, Any]) -> Recipe:
-        fields = {name: frozen(value) for name, value in step.items()}
-        fields["repairs"] = tuple(repairs[n] for n in step["repairs"])
-        fields["mask"] = None if step["mask"] is None else masks[step["mask"]]
-        return Recipe(**fields)
+        return replace(Recipe(**fields_of(step)), repairs=tuple(repairs[n] for n in step["repairs"]))
 
+    repairs = list(map(repair, contents["repairs"]))
     return tuple(map(recipe, contents["history"]))
 
 
@@ -211,7 +211,9 @@ def read_project(path: Path) -> Project:
         evaluator, history = Evaluator(original.decoded()), history_in(file, contents)
         for recipe in history:
             evaluator.camera(recipe)
-            for mask in filter(None, (recipe.mask, *(each.mask for each in recipe.repairs))):
+            for mask in filter(
+                None, (getattr(each, name) for each in (recipe, *recipe.repairs) for name in MASK_FIELDS)
+            ):
                 mask.require_size(evaluator.source.size)
         data, start, frames = member(file, FILLS), 0, evaluator.source.frames
         for entry in contents["fills"]:

@@ -1,4 +1,4 @@
-"""The fourth stage: the camera that a recipe asks for."""
+"""The stage of recapture: the camera that a recipe asks for."""
 
 from dataclasses import replace
 

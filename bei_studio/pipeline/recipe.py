@@ -20,15 +20,20 @@ class Repair:
     settings: tuple[tuple[str, float], ...] = ()
     noise: float | None = None
     wrap: bool = False
+    keeps_grain: bool = False
+    avoided: Mask | None = None
+    seed: int = 0
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The stages run in a fixed order: develop, repair, infer, recapture, tone.
+    """The stages run in a fixed order: develop, find, repair, infer, recapture, tone.
 
     demosaic: the picture is a Bayer mosaic; a camera raw always is. pattern: None takes the raw's own, or a guess.
     simulate: put a colour picture through the Bayer filter first.
+    find_damage: a sensitivity from 0 to 1, at which each frame's damage is found and repaired.
     repairs: in order; `repairing` adds one. mask: what is painted but not yet repaired. It changes no pixel.
+    keeps_grain, avoided: for the next repair: give it the grain around it; where not to copy texture from.
     prior, settings: a name in `PRIORS`, and that prior's settings.
     capture_blur, capture_noise, softness, compression, wrap: as in `Observation`.
     scale; or size: (width, height), where None keeps the proportions; or paper: its two sides in centimetres, to
@@ -70,6 +75,9 @@ class Recipe:
     balance: Colour = (1.0, 1.0, 1.0)
     black: float | Colour = 0.0
     white: float | Colour = 1.0
+    find_damage: float | None = None
+    keeps_grain: bool = True
+    avoided: Mask | None = None
 
     @property
     def given_settings(self) -> tuple[tuple[str, float], ...]:
@@ -80,12 +88,16 @@ class Recipe:
         """The stated noise, if the prior reads it even when it does not clean."""
         return self.capture_noise if prior_named(self.prior).reads_capture else None
 
-    def repairing(self, mask: Mask | None) -> "Recipe":
+    def repairing(self, mask: Mask | None, seed: int = 0) -> "Recipe":
         """This recipe with one more repair, by its prior, and with no mask left over."""
-        added = (
-            (Repair(mask, self.prior, self.given_settings, self.modelled_noise, self.wrap),) if mask is not None else ()
-        )
-        return replace(self, repairs=self.repairs + added, mask=None)
+        how = self.prior, self.given_settings, self.modelled_noise, self.wrap, self.keeps_grain, self.avoided
+        return replace(self, repairs=self.repairs + (() if mask is None else (Repair(mask, *how, seed),)), mask=None)
+
+    def retried(self) -> "Recipe":
+        """This recipe with its last repair made from other texture, and as repairs are now to be made."""
+        *earlier, last = self.repairs
+        again = replace(last, keeps_grain=self.keeps_grain, avoided=self.avoided, seed=last.seed + 1)
+        return replace(self, repairs=(*earlier, again))
 
     def under(self, prior: str) -> "Recipe":
         """This recipe with another prior, and without the settings that it would not show."""
@@ -102,4 +114,4 @@ class Recipe:
 
     def borrowed(self) -> "Recipe":
         """This recipe for another picture: without what names a place in this one."""
-        return replace(self, repairs=(), mask=None, crop=None, rotate=0.0, flip=False, first_frame=False)
+        return replace(self, repairs=(), mask=None, avoided=None, crop=None, rotate=0.0, flip=False, first_frame=False)

@@ -48,6 +48,7 @@ def observed(picture: Picture, recipe: Recipe, missing: ndarray | None = None) -
 
 def stated(image: ArrayLike | Observation, missing: ArrayLike | None = None, **choices: Any) -> tuple[Picture, Recipe]:
     """The way back from `observed`: what a caller gave, as a picture and a recipe whose mask is what is missing."""
+    choices.setdefault("keeps_grain", False)
     if not isinstance(image, Observation):
         return Picture(checked(image)), Recipe(mask=None if missing is None else Mask.of(missing), **choices)
     known = {"capture_blur": image.capture_blur, "capture_noise": image.noise, "wrap": image.wrap}

@@ -1,17 +1,26 @@
 """Filling in an observation's missing samples, working only around them."""
 
 from collections.abc import Generator
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box, even_tile_size
 from bei_studio.imaging.kernels import in_parallel
+from bei_studio.imaging.masks import Mask
 from bei_studio.imaging.pixels import colour_channels, extent
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.tile import FillingModel
 
 BOX_COST = 128 * 128  # what setting up one more window costs, in pixels
+
+
+class Texture(NamedTuple):
+    """How wide holes get texture from around them."""
+
+    seed: int = 0
+    avoided: Mask | None = None  # where it must not come from
 
 
 def fill(
@@ -20,7 +29,7 @@ def fill(
     out: ndarray,
     first: Box | None = None,
     within: Box | None = None,
-    copies_texture: bool = False,
+    texture: Texture | None = None,
 ) -> Generator[tuple[Box, float], None, None]:
     """Write the missing samples into `out`, which holds the observed ones, starting near `first`.
 
@@ -28,10 +37,10 @@ def fill(
     """
     out = np.atleast_3d(out)
     missing = observation.holes
-    if missing.shape[2] == 1 and copies_texture:
+    if missing.shape[2] == 1 and texture:
         from bei_studio.priors.wide_holes import fill_wide_holes
 
-        observation = yield from fill_wide_holes(observation, model, out, within)
+        observation = yield from fill_wide_holes(observation, model, out, within, *texture)
         missing = observation.holes
     damaged = extent(missing[..., 0]) if missing.shape[2] == 1 else observation.box
     if not damaged.area:

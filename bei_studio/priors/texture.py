@@ -13,42 +13,55 @@ from numpy import float32, int32, ndarray
 from bei_studio.imaging.diffusion import diffuse, halve
 from bei_studio.imaging.kernels import ZERO, clamp, inlined, kernel
 from bei_studio.imaging.pixels import bounds, colour_channels, extent
+from bei_studio.imaging.pixels import places as pixel_places
+from bei_studio.imaging.resampling import LANCZOS, sampled
 
 Fill = Callable[[ndarray, ndarray], ndarray]  # from planes and an (H, W) mask of what is known
 PATCH, STRIDE = 8, 3
+RIM_SHARE, LIKENESS = 0.01, 0.08  # a colour is background if that share of the rim is that near it
+MOST_SEAM = 0.15  # more than that is an edge, and no difference in lighting
+THIN, HOLD = 10, 0.5  # a hole's half-width; the layout's share in each round
 MOST_TONE = float32(0.04)  # a patch may be lightened or tinted this much, so that it can carry on a gradient
 
 
-def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int, lay_out: Fill) -> Iterator[ndarray]:
-    """Ever finer fills of `hole`; none if there is no intact patch to copy. `lay_out` fills the coarsest first."""
+def synthesise(
+    planes: ndarray, known: ndarray, hole: ndarray, radius: int, lay_out: Fill, allowed: ndarray, seed: int
+) -> Iterator[ndarray]:
+    """Ever finer values, (C, N), for the pixels of `hole`; none if there is no intact patch to copy.
+
+    `lay_out` fills the coarsest first. Patches come from where it is `allowed`, and of that from the background if
+    there is enough of it.
+    """
     colours = colour_channels(len(planes))
-    grey = planes[:colours].mean(0)
-    roughness = abs(np.diff(grey, axis=0, append=grey[-1:])) + abs(np.diff(grey, axis=1, append=grey[:, -1:]))
-    levels = [(np.concatenate([planes, roughness[None]]), known, hole, intact_patches(known))]
+    rows, columns = pixel_places(hole)
+    usable = allowed & background(planes[:colours], known, hole, radius)
+    usable = usable if np.count_nonzero(usable) > 0.2 * np.count_nonzero(allowed) else allowed
+    levels = [(with_roughness(planes, colours), known, hole, intact_patches(usable))]
     if not levels[0][3].any():
         return
     while radius >> len(levels) >= 8:
         finer, finer_known, finer_hole, _ = levels[-1]
-        coarse_known = ~halve(finer[0], ~finer_known)[1]
-        sources = intact_patches(coarse_known)
-        if sources.mean() < 0.3:  # too few to choose from, and all from far away
+        usable = ~halve(finer[0], ~usable)[1]
+        sources = intact_patches(usable)
+        if sources.mean() < 0.3 * levels[0][3].mean():  # too few to choose from, and all from far away
             break
         coarse = np.array([halve(plane, np.ones_like(finer_known))[0] for plane in finer])
-        levels.append((coarse, coarse_known, halve(finer[0], finer_hole)[1], sources))
-    low, high = float(planes[:colours].min()), float(planes[:colours].max())
+        levels.append((coarse, ~halve(finer[0], ~finer_known)[1], halve(finer[0], finer_hole)[1], sources))
+    low, high = (float(end(levels[min(len(levels), 2) - 1][0][:colours])) for end in (np.min, np.max))
     guided = np.array([0, colours // 2, colours - 1, len(planes)])
     gain = np.array([1, 1, 1, 4], float32) * float32(255 / max(high - low, 1e-6))
     lows = np.array([low, low, low, 0], float32)
     shifts = np.zeros((1, 1, 2), int32)
     for depth, (stack, its_known, its_hole, sources) in reversed(list(enumerate(levels))):
         places = patches_over(its_hole)
-        matches = inherited(places, shifts, sources)
+        matches = inherited(places, shifts, sources, seed)
         if depth == len(levels) - 1:
             stack[:] = diffuse(stack, its_known)
-            stack[:colours] = np.where(its_known, stack[:colours], lay_out(stack[:colours], its_known).clip(low, high))
+            layout = laid_out(stack[:colours], its_known, radius >> depth, lay_out).clip(low, high)
+            np.copyto(stack[:colours], layout, where=~its_known)
         else:
-            enlarged = levels[depth + 1][0].repeat(2, 1).repeat(2, 2)[:, : len(its_hole), : its_hole.shape[1]]
-            np.copyto(stack, enlarged, where=its_hole)
+            y, x = pixel_places(its_hole)
+            stack[:, y, x] = levels[depth + 1][0][:, y >> 1, x >> 1]
             vote(stack, its_hole, places, matches, float32(0.1))
         guide = np.empty((*its_hole.shape, 4), np.uint8)
         redraw_guide(guide, stack, np.ones_like(its_hole), guided, lows, gain)
@@ -56,27 +69,81 @@ def synthesise(planes: ndarray, known: ndarray, hole: ndarray, radius: int, lay_
         rounds = min(2 + 5 * depth, 16) if len(levels) > 1 else 8
         for turn in range(rounds):
             search(
-                guide.reshape(len(guide), -1), sources, places, matches, shifts, turn, max(hole.shape) if depth else 16
+                guide.reshape(len(guide), -1),
+                sources,
+                places,
+                matches,
+                shifts,
+                turn + 64 * seed,
+                max(hole.shape) if depth else 16,
             )
             # Averaging many patches settles the layout; in the end the nearest patch alone keeps the grain.
             vote(stack, its_hole, places, matches, float32(0.9 if depth == 0 and turn == rounds - 1 else 0.1))
+            if depth == len(levels) - 1 and turn < rounds - 1:  # edges that the layout carried across must last
+                stack[:colours] += HOLD * its_hole * (layout - stack[:colours])
             redraw_guide(guide, stack, its_hole, guided, lows, gain)
         if depth == 0:
             hide_seam(stack, its_known, hole, places, matches)
-        if depth in (0, 2):
-            yield stack[:-1].repeat(1 << depth, 1).repeat(1 << depth, 2)[:, : len(hole), : hole.shape[1]]
+        if depth in (0, 2, len(levels) - 2):
+            yield stack[:-1, rows >> depth, columns >> depth]
+
+
+@kernel
+def with_roughness(planes: ndarray, colours: int) -> ndarray:
+    """The planes and one more: how much their brightness changes toward the next column and the next row."""
+    count, height, width = planes.shape
+    stack = np.empty((count + 1, height, width), float32)
+    here, below = np.zeros(width + 1, float32), np.zeros(width, float32)
+    for y in range(height):
+        here[:], below[:] = 0, 0
+        for c in range(count):
+            row, following, copy = planes[c, y], planes[c, min(y + 1, height - 1)], stack[c, y]
+            share = float32((c < colours) / colours)
+            for x in range(width):
+                copy[x] = row[x]
+                here[x] += share * row[x]
+                below[x] += share * following[x]
+        here[width], roughness = here[width - 1], stack[count, y]
+        for x in range(width):
+            roughness[x] = abs(below[x] - here[x]) + abs(here[x + 1] - here[x])
+    return stack
+
+
+def laid_out(colour: ndarray, known: ndarray, radius: int, fill: Fill) -> ndarray:
+    """`fill`, at a size at which the hole is thin enough for edges to be carried across it."""
+    if radius <= THIN or min(known.shape) < 2 * PATCH:
+        return fill(colour, known)
+    coarse_known = ~halve(colour[0], ~known)[1]
+    coarse = laid_out(np.array([halve(plane, known)[0] for plane in colour]), coarse_known, radius // 2, fill)
+    rows, columns = (np.arange(side) / 2 - 0.25 for side in known.shape)
+    return sampled(np.ascontiguousarray(coarse), rows, columns, LANCZOS)
+
+
+def background(colour: ndarray, known: ndarray, hole: ndarray, radius: int) -> ndarray:
+    """False on things that stand near the hole: patches of a colour that little of its rim has."""
+    from scipy import ndimage
+
+    step = max(radius // 16, 2)
+    small, is_hole = ndimage.uniform_filter(colour[:, ::step, ::step], (0, 3, 3)), hole[::step, ::step]
+    rim = ndimage.binary_dilation(is_hole, iterations=4) & ~ndimage.binary_dilation(is_hole) & known[::step, ::step]
+    if not rim.any():
+        return known
+    samples = small[:, rim][:, :: rim.sum() // 200 + 1]
+    apart = np.sqrt(np.array([((small - sample[:, None, None]) ** 2).mean(0) for sample in samples.T]))
+    is_common = np.quantile(apart, RIM_SHARE, axis=0) < LIKENESS * max(float(np.ptp(small)), 0.3)
+    is_thing = ndimage.binary_dilation(ndimage.binary_opening(~is_common & ~is_hole), iterations=2)
+    return ~is_thing.repeat(step, 0).repeat(step, 1)[: len(hole), : hole.shape[1]]
 
 
 def hide_seam(stack: ndarray, known: ndarray, hole: ndarray, places: ndarray, matches: ndarray) -> None:
     """The patches also reach over the hole's rim. What they get wrong there is spread inward, and taken off."""
     box = extent(hole).grown(1).clipped(bounds(hole))
-    voted, around = stack.copy(), np.pad(hole, 1)
-    rim = known & (around[:-2, 1:-1] | around[2:, 1:-1] | around[1:-1, :-2] | around[1:-1, 2:])
-    vote(voted, rim, places, matches, float32(0.1))
-    inside = np.s_[:-1, *box.slices]
-    stack[inside] += hole[box.slices] * diffuse(
-        (stack[inside] - voted[inside]).clip(-2 * MOST_TONE, 2 * MOST_TONE), rim[box.slices]
-    )
+    around, rim = np.pad(hole[box.slices], 1), np.zeros_like(hole)
+    rim[box.slices] = known[box.slices] & (around[:-2, 1:-1] | around[2:, 1:-1] | around[1:-1, :-2] | around[1:-1, 2:])
+    inside = stack[:-1, *box.slices]
+    true = inside.copy()
+    vote(stack, rim, places, matches, float32(0.1))
+    inside[:] = true + hole[box.slices] * diffuse((true - inside).clip(-MOST_SEAM, MOST_SEAM), rim[box.slices])
 
 
 def intact_patches(known: ndarray) -> ndarray:
@@ -95,12 +162,12 @@ def patches_over(hole: ndarray) -> ndarray:
     return np.stack([rows[y], columns[x]], 1).astype(int32)
 
 
-def inherited(places: ndarray, coarse_shifts: ndarray, sources: ndarray) -> ndarray:
+def inherited(places: ndarray, coarse_shifts: ndarray, sources: ndarray, seed: int) -> ndarray:
     """Each patch's first match: that of the coarser patch above it, or any if that one is not intact."""
     cells = np.rint((places - PATCH / 2) / 2 / STRIDE).astype(int).clip(0, np.array(coarse_shifts.shape[:2]) - 1)
     matches = (places + 2 * coarse_shifts[*cells.T]).clip(0, np.array(sources.shape) - 1)
     lost = ~sources[*matches.T]
-    anywhere = np.random.default_rng(0).choice(np.flatnonzero(sources), lost.sum())
+    anywhere = np.random.default_rng(seed).choice(np.flatnonzero(sources), lost.sum())
     matches[lost] = np.transpose(np.unravel_index(anywhere, sources.shape))
     return matches.astype(int32)
 
@@ -131,6 +198,12 @@ def distance(guide: ndarray, y: int, x: int, j: int, i: int, limit: int) -> int:
     return total
 
 
+@inlined
+def mismatch(guide: ndarray, y: int, x: int, j: int, i: int, limit: int, height: int) -> int:
+    """Scenes lie in layers, from the ground to the sky, so a patch from another height counts as less alike."""
+    return (distance(guide, y, x, j, i, limit) + PATCH**3) * (height + 4 * abs(j - y)) // height
+
+
 @kernel
 def search(
     guide: ndarray, sources: ndarray, places: ndarray, matches: ndarray, shifts: ndarray, turn: int, reach: int
@@ -144,7 +217,7 @@ def search(
         best_y = int(matches[n, 0])
         best_x = int(matches[n, 1])
         row, column = (y + STRIDE - 1) // STRIDE, (x + STRIDE - 1) // STRIDE
-        best = distance(guide, y, x, best_y, best_x, 1 << 40)
+        best = mismatch(guide, y, x, best_y, best_x, 1 << 40, len(sources))
         radius = reach
         attempt = 0
         while radius:
@@ -157,7 +230,7 @@ def search(
             attempt += 1
             if 0 <= j < len(sources) and 0 <= i < sources.shape[1] and sources[j, i]:
                 # Taking a neighbour's shift is favoured, since whole pieces of texture look more natural.
-                cost = distance(guide, y, x, j, i, 2 * best) * (7 if attempt <= 4 else 8) // 8
+                cost = mismatch(guide, y, x, j, i, 2 * best, len(sources)) * (7 if attempt <= 4 else 8) // 8
                 if cost < best:
                     best, best_y, best_x = cost, j, i
         matches[n, 0], matches[n, 1] = best_y, best_x

@@ -8,7 +8,8 @@ from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.diffusion import diffuse
-from bei_studio.imaging.pixels import bounds, colour_channels, extent
+from bei_studio.imaging.masks import Mask
+from bei_studio.imaging.pixels import bounds, colour_channels, extent, places
 from bei_studio.priors.texture import synthesise
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.tile import FillingModel
@@ -37,14 +38,14 @@ def wide_holes(missing: ndarray) -> Iterator[tuple[Box, ndarray, int]]:
         radius = CELL * (int(ndimage.distance_transform_cdt(np.pad(own, 1)).max()) - margin // 2)
         box = Box(across.start, down.start, across.stop, down.stop).moved(-margin, -margin).scaled(CELL)
         box = box.moved(damaged.left, damaged.top)
-        reach = max(48, 3 * radius)
+        reach = max(48, min(3 * radius, radius + 200))
         window = box.grown(reach).clipped(bounds(missing))
         near = np.pad(own.repeat(CELL, 0).repeat(CELL, 1), reach)[window.within(box.grown(reach)).slices]
         yield window, near & missing[window.slices], radius
 
 
 def fill_wide_holes(
-    observation: Observation, model: FillingModel, out: ndarray, within: Box | None
+    observation: Observation, model: FillingModel, out: ndarray, within: Box | None, seed: int, avoided: Mask | None
 ) -> Generator[tuple[Box, float], None, Observation]:
     """Write the wide holes into `out`, and return what is then observed. Yields a box whenever it has improved.
 
@@ -54,7 +55,7 @@ def fill_wide_holes(
     def lay_out(planes: ndarray, known: ndarray) -> ndarray:
         return model.fill(planes * known, np.broadcast_to(known, planes.shape).copy())
 
-    missing = observation.holes[..., 0]
+    missing = given = observation.holes[..., 0]
     for window, hole, radius in wide_holes(missing):
         if within and not window.clipped(within).area:
             continue
@@ -62,16 +63,17 @@ def fill_wide_holes(
         planes = observation.planes(window)
         if observation.has_alpha:
             planes[:-1] = diffuse(planes[:-1], known & (planes[-1] > 0))
-        done = False
-        for guess in synthesise(diffuse(planes, known), known, hole, radius, lay_out):
+        allowed, done = known & ~avoided.cut(window) if avoided else known, False
+        unknown = extent(~known).grown(2).clipped(bounds(known)).slices
+        planes[:, *unknown] = diffuse(planes[:, *unknown], known[unknown])
+        spots = places(hole)
+        for guess in synthesise(planes, known, hole, radius, lay_out, allowed, seed):
             guess[colour_channels(len(guess)) :].clip(0, 1, out=guess[colour_channels(len(guess)) :])
-            out[window.slices][hole] = observation.levels.to_values(
-                guess[:, hole].T.clip(*observation.limits), out.dtype
-            )
+            out[window.slices][spots] = observation.levels.to_values(guess.T.clip(*observation.limits), out.dtype)
             done = True
             yield window, 0.0
         if done:
-            missing = missing.copy() if observation.pixels is not out else missing
+            missing = missing.copy() if missing is given else missing
             missing[window.slices] &= ~hole
             observation = replace(observation, pixels=out, missing=missing)
     return observation

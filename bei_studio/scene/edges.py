@@ -10,14 +10,13 @@ import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.kernels import ZERO, inlined, kernel
-from bei_studio.imaging.resampling import LANCZOS, Filter, resample, taps
+from bei_studio.imaging.resampling import GAUSSIAN, LANCZOS, resample, taps
 from bei_studio.scene.tile import RIM, Tile
 
 FINENESS = 3
 MARGIN = (RIM - 1) * FINENESS
 REACH = MARGIN - 1  # samples walked to each side
 FAINT = 1e-4
-GAUSSIAN = Filter(lambda x: np.exp(-x * x / 2), 3)
 
 
 class Edges(NamedTuple):

@@ -160,7 +160,7 @@ def test_another_pattern_or_method_keeps_the_repairs(user, opens, photo):
     user.clicks(user.sidebar.demosaic.patterns.buttons["GBRG"])
     user.studio.change(prior="bei")
     user.waits()
-    assert (user.pixels == bei.inpaint(bei.demosaic(mosaic, "GBRG", prior="bei"), mask)).all()
+    assert (user.pixels == bei.inpaint(bei.demosaic(mosaic, "GBRG", prior="bei"), mask, grain=True)).all()
 
 
 def test_no_setting_acts_unseen_or_is_shown_in_vain(user, opens, tmp_path):
@@ -192,7 +192,7 @@ def test_every_frame_is_repaired_and_an_mrf_repairs_as_the_api_does(user, tmp_pa
     user.clicks(user.sidebar.repair.go)
     user.saves(tmp_path / "b.png")
     for frame, pixels in zip(bei.read(tmp_path / "b.png").frames, frames, strict=True):
-        assert (frame.pixels == bei.inpaint(pixels, mask, prior="tv")).all()
+        assert (frame.pixels == bei.inpaint(pixels, mask, prior="tv", grain=True)).all()
 
 
 def test_a_repair_that_fails_gives_the_mask_back(user, photo_file):

@@ -202,7 +202,7 @@ def test_painting_repairing_and_undoing(user, photo_file, photo):
     mask = user.mask.copy()
     assert not mask[20, 40] and mask[43, 66] and not mask[52, 53] and mask[45:50, 5:15].all()
     user.clicks(page.go)
-    assert (user.pixels == bei.inpaint(photo, mask)).all() and not user.mask.any()
+    assert (user.pixels == bei.inpaint(photo, mask, grain=True)).all() and not user.mask.any()
     user.presses(Key.Key_Z, control=True)
     assert (user.pixels == photo).all() and (user.mask == mask).all()
     user.presses(Key.Key_Y, control=True)

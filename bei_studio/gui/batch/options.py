@@ -11,7 +11,7 @@ from bei_studio.gui.model import wording
 from bei_studio.gui.model.document import Document
 from bei_studio.pipeline.project import read_recipe
 from bei_studio.pipeline.recipe import Recipe
-from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE, PAPERS, PATTERNS, PRINT_DPI
+from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE, PAPERS, PATTERNS, PRINT_DPI, USUAL_SENSITIVITY
 
 LOOK, EVERYTHING, PROJECT = (
     "The window's method, sharpness and grain",
@@ -44,21 +44,26 @@ class Options(QWidget):
         self.amount.setMinimumWidth(90)
         self.clean, self.mosaic = choice("Clean up", CLEANING), choice("Demosaic", MOSAICS)
         self.wrap = switch("Tileable textures", "Opposite sides meet, and still will afterwards")
+        self.find_damage = switch(
+            "Find and repair damage", "Dust, hairs, scratches and cracks, with nobody to check them"
+        )
         self.summary = label(faint=True, wraps=True)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(label("Start from"), 0, 0)
         grid.addWidget(self.origin, 0, 1)
         grid.addWidget(label("Size"), 1, 0)
-        others = label("  Clean up"), self.clean, label("  Demosaic"), self.mosaic, self.wrap
+        others = label("  Clean up"), self.clean, label("  Demosaic"), self.mosaic
         grid.addLayout(row(self.way, self.amount, *others, None), 1, 1)
-        grid.addWidget(self.summary, 2, 1)
+        grid.addLayout(row(self.find_damage, self.wrap, None), 2, 1)
+        grid.addWidget(self.summary, 3, 1)
         grid.setColumnStretch(1, 1)
         self.origin.activated.connect(self._borrow)
         self.way.activated.connect(lambda: self._resize(None))
         self.amount.valueChanged.connect(self._resize)
         self.clean.activated.connect(lambda: self._change(clean=self.clean.currentData()))
         self.mosaic.activated.connect(self._demosaic)
+        self.find_damage.clicked.connect(lambda on: self._change(find_damage=USUAL_SENSITIVITY if on else None))
         self.wrap.clicked.connect(lambda on: self._change(wrap=on))
         document.changed.connect(lambda: self.refresh() if self.isVisible() and self.isEnabled() else None)
         self.refresh()
@@ -123,4 +128,5 @@ class Options(QWidget):
         self.clean.setCurrentIndex(0 if recipe.clean is None else 1 if recipe.clean else 2)
         self.mosaic.setCurrentIndex(list(MOSAICS.values()).index((recipe.pattern or "") if recipe.demosaic else None))
         self.wrap.setChecked(recipe.wrap)
+        self.find_damage.setChecked(recipe.find_damage is not None)
         self.summary.setText(wording.described(recipe))

@@ -17,10 +17,11 @@ class Tool(StrEnum):
     ERASER = "Eraser"
     LASSO = "Lasso"
     RECTANGLE = "Rectangle"
+    AVOID = "Avoid"
 
     @property
     def is_round(self) -> bool:
-        return self in (Tool.BRUSH, Tool.ERASER)
+        return self in (Tool.BRUSH, Tool.ERASER, Tool.AVOID)
 
 
 @dataclass
@@ -47,20 +48,24 @@ class Stroke:
         else:
             painter.drawRect(QRectF(self.points[0], self.points[-1]).normalized())
 
-    def applied_to(self, mask: Mask) -> tuple[Box, ndarray]:
-        """The part of `mask` that the stroke touches, as the stroke leaves it."""
+    @property
+    def is_click(self) -> bool:
+        return self.tool is Tool.BRUSH and all(point == self.points[0] for point in self.points)
+
+    def covered(self, whole: Box) -> Mask:
+        nothing = Mask(whole.size[::-1])
         around = QPolygonF(self.points).boundingRect().toAlignedRect()
         box = Box(around.left(), around.top(), around.right() + 1, around.bottom() + 1).grown(int(self.width / 2) + 2)
-        box = box.clipped(mask.box)
+        box = box.clipped(whole)
         if not box.area:
-            return box, mask.cut(box)
+            return nothing
         image = QImage(*box.size, QImage.Format.Format_Alpha8)
         image.fill(0)
         with QPainter(image) as painter:
             painter.translate(-box.left, -box.top)
             self.paint(painter, QColor("black"))
         covered = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1)[:, : image.width()] > 0
-        return box, mask.cut(box) & ~covered if self.tool is Tool.ERASER else mask.cut(box) | covered
+        return nothing.painted(box, covered)
 
 
 def grown(mask: Mask, pixels: int = 2) -> tuple[Box, ndarray]:

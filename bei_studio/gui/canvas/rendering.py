@@ -20,7 +20,7 @@ from bei_studio.scene.recapture import responded
 
 QUICK_PIXELS = 220_000  # recaptured for a drawing while something moves
 LEAST_QUICK_SCALE = 1.2  # below it, reading so many facets takes longer than a frame
-MASK_COLOUR = (255, 45, 85)
+MASK_COLOUR, AVOIDED_COLOUR = (255, 45, 85), (0, 170, 255)
 
 
 @dataclass(frozen=True)
@@ -83,13 +83,13 @@ def plain_layer(
 
 
 @functools.lru_cache(1)
-def mask_layer(masks: tuple[Mask, ...], view: View) -> QImage:
+def mask_layer(masks: tuple[Mask, ...], avoided: Mask | None, view: View) -> QImage:
     layer = blank(view.size)
     factor = math.ceil(1 / view.across)
-    for mask in masks:
-        if (box := mask.extent.clipped(view.visible(mask.box))).area:
+    for mask, colour in [(avoided, AVOIDED_COLOUR), *((mask, MASK_COLOUR) for mask in masks)]:
+        if mask and (box := mask.extent.clipped(view.visible(mask.box))).area:
             small = any_in_blocks(np.atleast_3d(mask.cut(box))[..., 0], factor)
-            tinted = np.array([(0, 0, 0, 0), (*MASK_COLOUR, 255)], np.uint8).view(np.uint32)[small.view(np.uint8)]
+            tinted = np.array([(0, 0, 0, 0), (*colour, 255)], np.uint8).view(np.uint32)[small.view(np.uint8)]
             with QPainter(layer) as painter:
                 painter.setClipRect(view.outline)
                 painter.setTransform(view.transform)
@@ -162,4 +162,6 @@ def draw(shot: Shot, view: View, quick: bool) -> Drawing:
             else:
                 overlays.paint_edges(painter, view, shot.overlay, shot.maps, 3 if quick else 1)
     before = plain_layer(shot.before, None, view, quick) if shot.before else None
-    return Drawing(shot, view, after, before, mask_layer(shot.masks, view) if shot.masks else None, not quick)
+    return Drawing(
+        shot, view, after, before, mask_layer(shot.masks, shot.avoided, view) if shot.masks else None, not quick
+    )

@@ -19,7 +19,7 @@ from bei_studio.gui.canvas.brush import Stroke, Tool
 from bei_studio.gui.canvas.handlers import Handler
 from bei_studio.gui.canvas.images import blank, copied
 from bei_studio.gui.canvas.renderer import Renderer
-from bei_studio.gui.canvas.rendering import MASK_COLOUR, Drawing
+from bei_studio.gui.canvas.rendering import AVOIDED_COLOUR, MASK_COLOUR, Drawing
 from bei_studio.gui.model.shot import Shot
 from bei_studio.gui.model.viewport import Viewport
 from bei_studio.gui.theme import is_light
@@ -46,6 +46,7 @@ class Canvas(QWidget):
         self.brush_width, self.shows_before = 16.0, False
         self._mask: QImage | None = None
         self._pointer: QPointF | None = None
+        self._last_point: QPointF | None = None  # of the last stroke, where a Shift-click's line starts
         self._dragging = ""
         self._space_held = self._fresh = self._was_tabbed_to = False
         self.setMouseTracking(True)
@@ -98,7 +99,9 @@ class Canvas(QWidget):
             painter.setTransform(self.drawing.view.transform)
             if self.stroke.tool is Tool.ERASER:
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
-            self.stroke.paint(painter, QColor(*MASK_COLOUR), start)
+            self.stroke.paint(
+                painter, QColor(*AVOIDED_COLOUR if self.stroke.tool is Tool.AVOID else MASK_COLOUR), start
+            )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -187,7 +190,7 @@ class Canvas(QWidget):
     def _end_stroke(self) -> None:
         stroke, self.stroke = self.stroke, None
         if stroke:
-            shot = self.shot
+            shot, self._last_point = self.shot, stroke.points[-1]
             self.stroked.emit(stroke)
             if self.shot == shot:  # it changed nothing, so no drawing is coming to wipe it away
                 self._redraw_stroke(0)
@@ -200,7 +203,9 @@ class Canvas(QWidget):
             self._dragging = "handler"
             self.handler.press(event.position() * self.devicePixelRatioF())
         elif is_left and self.tool and not self._space_held:
-            self.stroke = Stroke(self.tool, self.brush_width)
+            is_line = event.modifiers() & Qt.KeyboardModifier.ShiftModifier and self.tool.is_round
+            start = [self._last_point] if is_line and self._last_point is not None else []
+            self.stroke = Stroke(self.tool, self.brush_width, start)
         else:
             self._dragging = "view"
         self._point_at(event.position())

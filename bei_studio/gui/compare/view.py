@@ -138,7 +138,7 @@ class CompareView(QWidget):
         """What the panes have to be worked out again for."""
         studio, recipe = self.studio, self.studio.document.recipe
         scored = self.score.isChecked() and (round(studio.camera.scales[0]), recipe.blur, recipe.clean)
-        return studio.task, studio.survey, studio.is_surveyed, recipe.mask, scored
+        return studio.task, studio.survey, studio.is_surveyed, recipe.mask, recipe.avoided, recipe.keeps_grain, scored
 
     def refresh(self) -> None:
         camera, viewport = self.studio.camera, self.viewport

@@ -56,6 +56,7 @@ class Comparison:
         """What is left to each prior, for the whole picture."""
         recipe = self.recipe
         own = replace(look_of(recipe), wrap=recipe.wrap, noise=recipe.noise, scale=self.camera.scales[0])
+        own = replace(own, keeps_grain=recipe.keeps_grain, avoided=recipe.avoided)
         if self.task == "demosaic":
             gains = {"exposure": recipe.exposure, "balance": recipe.balance} if self.source.sensor else {}
             return Trial(self.source, demosaicing(self.source, own.changed(**gains), recipe.pattern))

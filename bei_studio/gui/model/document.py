@@ -126,7 +126,7 @@ class Document(QObject):
     def result_of(self, recipe: Recipe) -> Recipe | None:
         """All that decides the pixels of an export; None if they would be those that were opened."""
         unseen = "prior", "settings", "capture_blur", "capture_noise", "softness", "compression", "wrap"
-        result = replace(recipe, mask=None, quality=None, strip=False)
+        result = replace(recipe, mask=None, avoided=None, keeps_grain=True, quality=None, strip=False)
         bare = replace(result, **{name: getattr(Recipe(), name) for name in (*unseen, "scale", "size", "clean")})
         return None if bare == Recipe() and self.evaluator.camera(recipe).copies else result
 

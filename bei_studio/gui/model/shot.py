@@ -30,5 +30,6 @@ class Shot:
     maps: EdgeMaps | Uncertainty | None = None
     opacity: float = 1.0
     progress: int = 0  # counts the scene's improvements
+    avoided: Mask | None = None
     is_draft: bool = False  # of work under way, which needs the cores more than a fine drawing does
     is_mixing: bool = False  # only the amount of cleaning is on the move

@@ -96,7 +96,7 @@ class Studio(QObject):
         masks = (self.document.mask, *unmade) if self.task == "inpaint" else ()
         shown = self.uncertainty if self.overlay is maps.UNCERTAINTY else self.maps
         shot = Shot(self.picture, camera, self.scene, before, masks, self.overlay, shown, self.opacity, self._progress)
-        return replace(shot, is_mixing=self._is_mixing)
+        return replace(shot, is_mixing=self._is_mixing, avoided=recipe.avoided if masks else None)
 
     def _before(self) -> PlainPicture:
         if self.task == "upscale" and not self.camera.copies:
@@ -143,7 +143,7 @@ class Studio(QObject):
         if recipe.mask:
             self.document.propose(recipe.repairing(recipe.mask))
         else:
-            self.said.emit("Paint over the damage first.")
+            self.said.emit("Find the damage or paint over it first.")
 
     def cancel(self) -> None:
         if self.file_work.busy:
@@ -196,9 +196,11 @@ class Studio(QObject):
         keys = document.evaluator.keys
         self._is_mixing = recipe.clean != self._last.clean and replace(recipe, clean=self._last.clean) == self._last
         self._last = recipe
-        is_under_way = self.preparing.busy and keys(recipe) == keys(self._started)
+        is_preparing = self.preparing.activity is Activity.PREPARING  # finding damage shares its runner
+        is_under_way = is_preparing and keys(recipe) == keys(self._started)
         if self._is_prepared(recipe) or (document.is_held and not is_under_way):
-            self.preparing.cancel()
+            if is_preparing or not self._is_prepared(recipe):
+                self.preparing.cancel()
         elif not is_under_way:
             self._started = recipe
             self.inferring.cancel()  # the scene is about to be outdated, so this gets the cores

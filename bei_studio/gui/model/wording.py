@@ -41,6 +41,7 @@ def described(recipe: Recipe) -> str:
     """Every choice that differs from the usual."""
     usual = Recipe()
     numbers = {
+        "find_damage": "damage found and repaired",
         "softness": "softness {:g} px",
         "capture_noise": "noise {:.1%}",
         "compression": "compression {:g}",

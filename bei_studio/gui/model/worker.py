@@ -25,6 +25,7 @@ class Activity(StrEnum):
     INFERRING = "Finding edges"
     SAMPLING = "Drawing samples"
     PREPARING = "Working on the picture"
+    FINDING = "Finding damage"
     GAUGING = "Looking at the picture"
     COMPARING = "Comparing"
     SCORING = "Scoring"

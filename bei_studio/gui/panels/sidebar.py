@@ -12,8 +12,9 @@ from bei_studio.gui.panels.crop import CropPage
 from bei_studio.gui.panels.expert import AdvancedPanel, OverlayPanel
 from bei_studio.gui.panels.look import LookPanel
 from bei_studio.gui.panels.panel import Panel
+from bei_studio.gui.panels.repair import RepairPage
 from bei_studio.gui.panels.size import SizePanel
-from bei_studio.gui.panels.tasks import DemosaicPage, RepairPage, UpscalePage
+from bei_studio.gui.panels.tasks import DemosaicPage, UpscalePage
 from bei_studio.gui.panels.tone import TonePanel
 
 FOLD_STYLE = (

@@ -1,21 +1,12 @@
-"""The pages of enlarging, repairing and demosaicing. Each has one button that does it."""
+"""The pages of enlarging and demosaicing. Each has one button that does it."""
 
-from collections.abc import Callable
-
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QPushButton
-
-from bei_studio.gui.canvas.brush import Stroke, Tool, grown
-from bei_studio.gui.controls import Choice, Dial, button, column, configured, label, row, switch
+from bei_studio.gui.controls import Choice, button, column, label
 from bei_studio.gui.model.studio import Studio
-from bei_studio.gui.opening import Opening
 from bei_studio.gui.panels.panel import Panel
 from bei_studio.gui.saving import Saving
 from bei_studio.pipeline.develop import demosaicing
 from bei_studio.scene.bayer import likely_patterns, own_mosaic
 from bei_studio.scene.choices import PATTERNS
-
-MOST_BRUSH = 1000
 
 
 class UpscalePage(Panel):
@@ -42,55 +33,6 @@ class UpscalePage(Panel):
         self.hint.setText(
             "Drag Scale to choose any size." if self._is_done else "Larger and sharper, with nothing invented."
         )
-
-
-class RepairPage(Panel):
-    title = "Repair"
-    tool_changed = Signal()
-
-    def __init__(self, studio: Studio, opening: Opening) -> None:
-        super().__init__(studio)
-        self.tool = Tool.BRUSH
-        self.go = button("Repair", "Fill in what is painted over", studio.repair, primary=True)
-        tips = ("Paint over damage (B)", "Unpaint (E)", "Draw around damage (L)", "Drag over damage (R)")
-        self.tools = Choice(dict(zip(Tool, tips, strict=True)))
-        self.brush = Dial(
-            "Brush size", "In the picture's pixels; [ and ] change it", lambda at: MOST_BRUSH**at, 0, " px"
-        )
-        self.each_stroke = switch("Repair each stroke", "Repair as soon as a stroke ends")
-        self.mask_button = configured(QPushButton("Mask"), toolTip="Clear, invert, grow, load or save it")
-        self.menu = QMenu(self)
-        document = studio.document
-        edits: dict[str, Callable[[], object]] = {
-            "&Clear": lambda: document.change(mask=None),
-            "&Invert": lambda: document.paint(document.box, ~document.mask.cut()),
-            "&Grow by 2 Pixels": lambda: document.paint(*grown(document.mask)),
-            "&Load…": opening.load_mask,
-            "&Save…": lambda: opening.saving.save_mask(),
-        }
-        for text, action in edits.items():
-            self.menu.addAction(text, action)
-        self.mask_button.setMenu(self.menu)
-        hint = label("Paint over scratches, dust or lettering.", faint=True, wraps=True)
-        self.setLayout(column(self.go, hint, self.tools, self.brush, row(self.each_stroke, None, self.mask_button)))
-        self.tools.chosen.connect(self.choose)
-        self.brush.moved.connect(self.tool_changed)
-        self.tools.show_choice(self.tool)
-        self.brush.show_value(12)
-
-    def choose(self, tool: str) -> None:
-        self.tool = Tool(tool)
-        self.tools.show_choice(tool)
-        self.tool_changed.emit()
-
-    def resize_brush(self, direction: int) -> None:
-        width = self.brush.box.value()
-        self.brush.box.setValue(width + direction * max(1, width / 6))
-
-    def apply(self, stroke: Stroke) -> None:
-        self.document.paint(*stroke.applied_to(self.document.mask))
-        if self.each_stroke.isChecked() and stroke.tool is not Tool.ERASER and self.document.mask:
-            self.studio.repair()
 
 
 class DemosaicPage(Panel):

@@ -1,0 +1,89 @@
+"""Finding dust, hairs, scratches and cracks. It only proposes a mask."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import float32, ndarray
+
+from bei_studio.imaging.boxes import Box, even_tile_size
+from bei_studio.imaging.kernels import in_parallel
+from bei_studio.imaging.masks import SIDE, Mask
+from bei_studio.imaging.pixels import colour_channels
+from bei_studio.imaging.progress import Step, Steps
+from bei_studio.imaging.resampling import LINEAR, sampled, spread_maximum
+from bei_studio.priors.learned import as_rgb
+from bei_studio.priors.learned.networks import run
+from bei_studio.scene.observation import Observation, require_amount
+
+HALO, STEP, TILE_SIDE = 32, 32, 512
+COARSER, LEAST_SIDE = 3, 400  # it looks again at a third of the size, for as long as that leaves so many pixels
+COARSER_DOUBT = 1.0  # taken off the log odds for each such step, since every look adds its own mistakes
+SURE, SPAN = 2.0, 4.0  # the log odds that count at the usual sensitivity, and how far the slider moves that
+SLACK, SLACK_REACH = 2.0, 6  # next to a mark that counts, less will do; so a mark is taken whole
+LEVELS = 16  # of the stored strength, to a unit of log odds
+
+
+@dataclass(frozen=True, eq=False)
+class Damage:
+    """How surely each pixel is damaged. Blocks with nothing that any sensitivity would mark are left out."""
+
+    shape: tuple[int, int]
+    blocks: dict[Box, ndarray]
+
+    def mask(self, sensitivity: float) -> Mask:
+        require_amount("sensitivity", sensitivity, 1)
+        least = round(2 * SPAN * LEVELS * (1 - sensitivity))
+        found = ((box, strength > least) for box, strength in self.blocks.items())
+        return Mask(self.shape, frozenset((box, np.packbits(bits).tobytes()) for box, bits in found if bits.any()))
+
+
+def reduced(observation: Observation, window: Box, factor: int) -> ndarray:
+    planes = observation.planes(window.scaled(factor))[: colour_channels(observation.channels)]
+    if factor == 1:
+        return planes
+    rows, columns = (np.arange(side) * factor + (factor - 1) / 2 for side in window.size[::-1])
+    return sampled(planes, rows, columns, LINEAR, (factor * 0.7,) * 2)
+
+
+def odds_in(planes: ndarray) -> ndarray:
+    odds = run("damage", as_rgb(planes))[0][0]
+    strength = np.maximum(odds - (SURE - SPAN), 0)
+    if strength.any():
+        for _ in range(SLACK_REACH):
+            strength = np.maximum(
+                strength, np.minimum(spread_maximum(strength, 1), odds + float32(SLACK - SURE + SPAN))
+            )
+    return strength
+
+
+def damage_in(observation: Observation) -> Steps[Damage]:
+    whole = observation.box
+    strengths = np.zeros(whole.size[::-1], np.uint8)
+    factors = [COARSER**n for n in range(9) if not n or min(whole.size) >= LEAST_SIDE * COARSER**n]
+    jobs = []
+    for doubt, factor in enumerate(factors):
+        small = whole.scaled(1 / factor)
+        jobs += [(factor, doubt, small, box) for box in small.tiles(even_tile_size(small.size, TILE_SIDE, step=STEP))]
+
+    def look(job: tuple[int, int, Box, Box]) -> tuple[Box, ndarray]:
+        factor, doubt, small, box = job
+        window = box.grown(HALO).clipped(small).aligned(STEP)
+        strength = odds_in(reduced(observation, window, factor))
+        under = box.scaled(factor).clipped(whole)
+        if factor == 1:
+            strength = strength[box.within(window).slices]
+        else:
+            rows, columns = (
+                (np.arange(span.start, span.stop) + 0.5) / factor - 0.5
+                for span in under.within(window.scaled(factor)).slices
+            )
+            strength = sampled(strength[None], rows, columns, LINEAR)[0] - doubt * COARSER_DOUBT
+        if observation.has_alpha:
+            strength = strength * (np.atleast_3d(observation.pixels)[*under.slices, -1] > 0)
+        return under, (strength * LEVELS).clip(0, 255).astype(np.uint8)
+
+    for count, (box, strength) in enumerate(in_parallel(look, jobs), 1):
+        np.maximum(strengths[box.slices], strength, out=strengths[box.slices])
+        yield Step(count / len(jobs))
+    blocks = {box: strengths[box.slices].copy() for box in whole.tiles((SIDE, SIDE)) if strengths[box.slices].any()}
+    return Damage(strengths.shape, blocks)
