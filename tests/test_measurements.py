@@ -11,7 +11,7 @@ from PIL import Image
 
 import bei_studio as bei
 from bei_studio.files import vips, writing
-from bei_studio.files.writing import Sheet, write_sheets
+from bei_studio.files.writing import Output, write_outputs
 from bei_studio.imaging.boxes import Box
 
 quick = settings(derandomize=True, deadline=None, database=None, max_examples=40)
@@ -30,8 +30,8 @@ def placed(source, target, size, placement=None, frames=None):
     for frame in bei.read(source).frames[:frames]:
         blank = np.zeros((size[1], size[0], *frame.pixels.shape[2:]), frame.pixels.dtype)
         pieces = [(Box(0, 0, *size), blank)].copy
-        sheets.append(Sheet(frame, size, frame.resolution_at(size, placement), pieces, placement))
-    return write_sheets(target, sheets, None, False)
+        sheets.append(Output(frame, size, frame.resolution_at(size, placement), pieces, placement))
+    return write_outputs(target, sheets, None, False)
 
 
 @quick

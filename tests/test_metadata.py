@@ -13,7 +13,7 @@ import bei_studio as bei
 from bei_studio.files import colour
 from bei_studio.files.formats import tiff
 from bei_studio.files.metadata.exif import Entry, Exif, placeless
-from bei_studio.files.writing import Sheet, write_sheets
+from bei_studio.files.writing import Output, write_outputs
 from bei_studio.imaging.boxes import Box
 
 Tag, Ifd = ExifTags.Base, ExifTags.IFD
@@ -139,7 +139,7 @@ def properties(path):
 
 def cropped(target, picture, placement, size):
     pieces = [(Box(0, 0, *size), np.zeros((size[1], size[0], 3), np.uint8))].copy
-    return write_sheets(target, [Sheet(picture, size, None, pieces, np.array(placement))], None, False)
+    return write_outputs(target, [Output(picture, size, None, pieces, np.array(placement))], None, False)
 
 
 FACE = packet(

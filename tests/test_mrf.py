@@ -48,7 +48,7 @@ def test_adjoints(name):
 def test_the_gradient_matches_finite_differences(prior):
     problem, planes = problem_for(prior)
     features = problem.features.forward(planes)
-    residual = problem.sensor.forward(planes) - problem.observed
+    residual = problem.observer.forward(planes) - problem.observed
     gradient = problem.gradient(residual, features, problem.prior.weight(problem.energy(features)))
     step = np.float32(1e-4) * np.sign(gradient)
     change = (problem.objective(planes + step) - problem.objective(planes - step)) / 2

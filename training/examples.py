@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from PIL.Image import Resampling
 
 from bei_studio.imaging.diffusion import diffuse
+from bei_studio.priors.learned.damage import features
 from training import marks, spoiling
 from training.drawings import SIDE, damage, drawing
 
@@ -194,17 +195,17 @@ def damage_example(pictures: Pictures) -> Example:
     """A scan; how much damage changed each pixel; and how much a needless repair would. The damage gets the picture's
     own blur, grain, tint and JPEG, or the network would only find what was pasted on."""
     rng, side = pictures.rng, DAMAGE_PATCH
-    zoom = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(1, 2.5)], p=[0.55, 0.25, 0.2])
+    zoom = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(1, 1.6)], p=[0.6, 0.28, 0.12])
     cut = round(side / zoom)
     source = pictures.crop(cut, 0.15) if rng.random() < 0.6 else pictures.anywhere(pictures.photograph(), cut)
     sharp = np.asarray(Image.fromarray(recoloured(source, rng)).resize((side, side), Resampling.LANCZOS))
     clean = (marks.with_highlights(sharp, rng) if rng.random() < 0.08 else sharp).astype(float32)
-    is_old = rng.random() < 0.5
+    is_old = rng.random() < 0.42
     if is_old:  # a print is softer than what lies on it
         clean = spoiling.smoothed(clean, rng.uniform(0, 1.3))
         clean = clean.mean(2, keepdims=True).repeat(3, 2) if rng.random() < 0.7 else clean
         clean = spoiling.faded(clean, rng).astype(float32) if rng.random() < 0.5 else clean
-    pair = np.array([clean, marks.damaged(clean, pictures.marks, max(zoom, 0.7), rng)])
+    pair = np.array([clean, marks.damaged(clean, pictures.marks, min(max(zoom, 0.7), 1.2), rng)])
     if is_old or rng.random() < 0.2:
         blur, tint = rng.uniform(0, 0.8) * zoom, 1 - rng.random() ** 2 * float32([0, 0.2, 0.6]) * is_old
         pair = np.array([spoiling.smoothed(each, blur) * tint for each in pair])
@@ -219,7 +220,7 @@ def damage_example(pictures: Pictures) -> Example:
     scan = spoiling.as_bytes(scan)
     scan = spoiling.compressed(scan, rng, 45)[0] if rng.random() < (0.6 if is_old else 0.2) else scan
     detail = np.sqrt(spoiling.smoothed((clean[..., 1] - spoiling.smoothed(clean[..., 1], 2)) ** 2, 0.7))
-    return planes(scan), change[None] / float32(255), detail[None] / float32(255)
+    return features(planes(scan)), change[None] / float32(255), detail[None] / float32(255)
 
 
 EXAMPLES = {

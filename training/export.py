@@ -12,9 +12,12 @@ from torch import nn
 
 from training.graph import Graph, Patches
 from training.networks import (
+    FEATURE_GAINS,
+    FEATURE_MEANS,
     FLAW_GAIN,
     NETWORKS,
     SHIFT_GAIN,
+    STANDING,
     STEM_GAIN,
     Damage,
     Edges,
@@ -103,13 +106,9 @@ def wide_level(patches: Patches, x: str, layer: Level, gates: Guides, looks: Gui
     return blocks(g, g("Add", x, coarser.ascend(inner, patches, layer.up)), layer.after, gate, patches)
 
 
-def padded(g: Graph, picture: str) -> str:
-    return g("Pad", picture, [0, 0, 1, 1] * 2, mode="edge")
-
-
 def stem(g: Graph, layer: Stem, factor: int = 1) -> str:
     picture = "picture" if factor == 1 else g("AveragePool", "picture", kernel_shape=[factor] * 2, strides=[factor] * 2)
-    return g("Conv", padded(g, picture), balanced(layer.weight))
+    return g("Conv", g("Pad", picture, [0, 0, 1, 1] * 2, mode="edge"), balanced(layer.weight))
 
 
 def trunk(g: Graph, layer: Trunk | TunedTrunk, gates: Guides) -> str:
@@ -138,10 +137,11 @@ def outputs(g: Graph, network: nn.Module) -> list[str]:
     if isinstance(network, Gauge):
         return gauge(g, network)
     if isinstance(network, Damage):
-        x = g("Conv", padded(g, "picture"), network.filters(), network.level.get_parameter("bias"), strides=[2, 2])
-        return [
-            g("DepthToSpace", g.conv(level(g, x, network.body, gates, gates), network.head), blocksize=2, mode="CRD")
-        ]
+        features = g("Sub", g("Mul", "picture", np.array(FEATURE_GAINS)), np.array(FEATURE_MEANS))
+        x = g.conv(level(g, g.conv(features, network.stem), network.body, gates, gates), network.head)
+        x = g("DepthToSpace", x, blocksize=2, mode="CRD")
+        weighed = g("Mul", g("Slice", x, [1], [1 + STANDING], [1]), g("Slice", features, [3], [3 + STANDING], [1]))
+        return [g("Add", g("Sub", g("Slice", x, [0], [1], [1]), 4.0), g("ReduceSum", weighed, [1]))]
     if isinstance(network, Edges):
         x = trunk(g, network.trunk, gates)
         width = network.colour.in_channels
@@ -166,7 +166,7 @@ def exported(network: nn.Module) -> bytes:
     import onnxruntime
 
     g = Graph()
-    example = {"picture": torch.rand(1, 3, 64, 96)}
+    example = {"picture": torch.rand(1, 3 + STANDING * isinstance(network, Damage), 64, 96)}
     if isinstance(network, Holes):
         example["missing"] = (torch.rand(1, 1, 64, 96) < 0.2).float()
     inputs = [helper.make_tensor_value_info(n, TensorProto.FLOAT, [*x.shape[:2], "H", "W"]) for n, x in example.items()]

@@ -91,9 +91,14 @@ def holes_loss(network: nn.Module, rough: Tensor, missing: Tensor, picture: Tens
 def damage_loss(network: nn.Module, scan: Tensor, change: Tensor, detail: Tensor) -> Tensor:
     """Cross-entropy, in which each mistake weighs what it would cost the picture."""
     logits = network(scan)
-    missed = (change > NOTICEABLE) * (change + 4 * change**2) * functional.softplus(-logits)
-    needless = (change <= NOTICEABLE) * (0.012 + detail + 4 * detail**2) * functional.softplus(logits)
-    return 100 * (missed + needless).mean()
+    crowding = functional.interpolate(
+        functional.avg_pool2d((change > NOTICEABLE).float(), 16), scale_factor=16, mode="bilinear"
+    )
+    # A lone speck has few pixels, and would be drowned by a haze of them.
+    weight = (3.5 * change).clamp(max=1) ** 1.5 * 0.25 / (0.08 + crowding)
+    missed = (change > NOTICEABLE) * weight * functional.softplus(-logits)
+    needless = (change <= NOTICEABLE) * (0.1 + 2 * detail) * functional.softplus(logits)
+    return 10 * (missed + needless).mean()
 
 
 LOSSES: dict[str, Callable[..., Tensor]] = {

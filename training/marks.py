@@ -16,15 +16,20 @@ FINENESS = 3  # cracks are drawn this much finer, and reduced
 
 
 def scanned(paths: list[Path]) -> list[ndarray]:
-    """The marks in files that each hold a column of them."""
+    """The marks in files that each hold a column of them. Specks are commonest, and count twice."""
     columns = (np.asarray(Image.open(path).convert("L")) / float32(255) for path in paths)
-    return [mark for column in columns for mark in column.reshape(-1, MARK, MARK) if mark.max() > 0.2]
+    found = [mark for column in columns for mark in column.reshape(-1, MARK, MARK) if mark.max() > 0.2]
+    return found + [mark for mark in found if is_blob(mark)]
+
+
+def is_blob(mark: ndarray) -> bool:
+    """Such marks are kept small. Larger ones are found in a reduced picture."""
+    return bool(cv2.erode(mark[::2, ::2], np.ones((6, 6))).max() > 0.3)
 
 
 def placed(mark: ndarray, side: int, zoom: float, rng: Generator) -> ndarray:
     """`mark` at some size and angle, with a part of it somewhere on a square."""
-    is_blob = (mark > 0.3).mean() > 0.06
-    size = round(zoom * (log_uniform(rng, 5, 40) if is_blob or rng.random() < 0.2 else rng.uniform(70, 230)))
+    size = round(zoom * (log_uniform(rng, 8, 44) if is_blob(mark) or rng.random() < 0.3 else rng.uniform(70, 200)))
     small = cv2.resize(mark[:, :: rng.choice([1, -1])], (size, size), interpolation=cv2.INTER_AREA)
     y, x = np.unravel_index(np.argmax(small * rng.random(small.shape, float32)), small.shape)
     motion = cv2.getRotationMatrix2D((float(x), float(y)), rng.uniform(0, 360), 1)
@@ -39,7 +44,7 @@ def crack(side: int, seed: int) -> ndarray:
     sheet = np.zeros((FINENESS * side,) * 2, np.uint8)
     is_straight = rng.random() < 0.25
     through, heading = rng.uniform(0.1, 0.9, 2) * len(sheet), rng.uniform(0, 2 * np.pi)
-    width = FINENESS * log_uniform(rng, 0.5, 2.5 if is_straight else 6)
+    width = FINENESS * log_uniform(rng, 0.5, 2 if is_straight else 4)
     runs = [(through, heading, width, 60), (through, heading + np.pi, width, int(rng.uniform(10, 90)))]
     roughness = 0.01 if is_straight else rng.uniform(0.1, 0.55)
     while runs:
@@ -59,11 +64,11 @@ def crack(side: int, seed: int) -> ndarray:
 
 def damaged(pixels: ndarray, marks: list[ndarray], zoom: float, rng: Generator) -> ndarray:
     """Float `pixels` under a few marks, light or dark, in the picture's own tint."""
-    side, is_light = len(pixels), rng.random() < 0.62
+    side, is_light = len(pixels), rng.random() < 0.66
     pixels = pixels.copy()
     tint = (pixels[::8, ::8].mean((0, 1)) - pixels[::8, ::8].mean()) * rng.uniform(0, 1) * (rng.random() < 0.6)
-    for _ in range(rng.choice([0, 1, 2, 4, 8], p=[0.22, 0.28, 0.25, 0.17, 0.08])):
-        is_crack = rng.random() < (0.22 if is_light else 0.06)
+    for _ in range(rng.choice([0, 1, 3, 6], p=[0.15, 0.2, 0.4, 0.25])):
+        is_crack = rng.random() < (0.16 if is_light else 0.03)
         opacity = (
             np.rot90(crack(side, int(rng.integers(3000))), int(rng.integers(4)))
             if is_crack
@@ -72,7 +77,7 @@ def damaged(pixels: ndarray, marks: list[ndarray], zoom: float, rng: Generator) 
         if is_crack and rng.random() < 0.4:  # the raised side of a crease throws a shadow
             shadow = np.roll(opacity, np.rint(zoom * rng.uniform(-1.5, 1.5, 2)).astype(int), (0, 1))
             pixels = pixels * (1 - rng.uniform(0.1, 0.5) * shadow[..., None])
-        short = 70 * rng.random() ** 3
+        short = 50 * rng.random() ** 3
         colour = (255 - short if is_light != (rng.random() < 0.1) else short) + tint
         under = opacity > 0
         pixels[under] += rng.uniform(0.45, 1) * opacity[under, None] * (colour - pixels[under])

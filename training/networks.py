@@ -21,6 +21,8 @@ EDGES = 4
 CODE = 32  # numbers that describe a picture's flaws to the blocks
 STEM_GAIN = 8.0  # pixels differ by far less than 1, and features should not
 FLAW_GAIN, SHIFT_GAIN = 3.0, 0.3
+STANDING = 4  # planes that `damage` gets beside the picture
+FEATURE_GAINS, FEATURE_MEANS = [[[3.0]]] * 3 + [[[8.0]]] * STANDING, [[[1.5]]] * 3 + [[[0.0]]] * STANDING
 Levels = Sequence[tuple[int, int]]  # (width, blocks), finest first; each is half the size of the one before
 
 
@@ -176,25 +178,23 @@ class Holes(nn.Module):
 
 
 class Damage(nn.Module):
-    """It starts at half size, for speed. Dust tends to white or black, so it sees the picture's own level too."""
+    """It works at half size, for speed, and from there weighs how far each pixel stands out: outlines stay exact."""
 
     def __init__(self, levels: Levels) -> None:
         super().__init__()
-        self.stem = nn.Conv2d(3, levels[0][0], 4, stride=2, bias=False)
-        self.level = nn.Conv2d(3, levels[0][0], 4, stride=2)
+        self.stem = nn.Conv2d(3 + STANDING, levels[0][0], 4, stride=2, padding=1)
         self.body = Level(levels, Block)
-        self.head = nn.Conv2d(levels[0][0], 4, 3, padding=1)
-        nn.init.constant_(self.head.get_parameter("bias"), -4)
+        self.head = nn.Conv2d(levels[0][0], 4 * (1 + STANDING), 1)
+        self.head.weight.data *= 0.1
 
-    def filters(self) -> Tensor:
-        return balanced(self.stem.weight) + self.level.weight
-
-    def forward(self, picture: Tensor) -> Tensor:
-        with torch.autocast(picture.device.type, enabled=False):
-            x = functional.conv2d(
-                functional.pad(picture, (1, 1, 1, 1), "replicate"), self.filters(), self.level.bias, 2
-            )
-        return functional.pixel_shuffle(self.head(self.body(x, (), ())).float(), 2)
+    def forward(self, features: Tensor) -> Tensor:
+        features = features * features.new_tensor(FEATURE_GAINS) - features.new_tensor(FEATURE_MEANS)
+        odds, weights = (
+            functional.pixel_shuffle(self.head(self.body(self.stem(features), (), ())), 2)
+            .float()
+            .split([1, STANDING], 1)
+        )
+        return odds - 4 + (weights * features[:, 3:]).sum(1, keepdim=True)
 
 
 class Gauge(nn.Module):

@@ -129,10 +129,12 @@ def add_recipe(command: argparse.ArgumentParser) -> None:
     look.add_argument("--blur", type=number(0, 4), help="recapture blur in input pixels; 0 is sharpest")
     look.add_argument("--noise", type=number(0, 1), help="grain to add, with white at 1")
     look.add_argument("--wrap", **switch, help="the picture is a tile whose opposite sides meet")
-    frame = command.add_argument_group("frame")
-    frame.add_argument("--crop", type=BOX, metavar="L,T,R,B", help="in the source's pixels")
-    frame.add_argument("--flip", **switch, help="mirror left and right, before rotating")
-    frame.add_argument("--rotate", type=number(-360, 360), metavar="DEGREES", help="clockwise; no corner is left empty")
+    framing = command.add_argument_group("framing")
+    framing.add_argument("--crop", type=BOX, metavar="L,T,R,B", help="in the source's pixels")
+    framing.add_argument("--flip", **switch, help="mirror left and right, before rotating")
+    framing.add_argument(
+        "--rotate", type=number(-360, 360), metavar="DEGREES", help="clockwise; no corner is left empty"
+    )
     tone = command.add_argument_group("tone")
     tone.add_argument(
         "--exposure", type=number(-MOST_EXPOSURE, MOST_EXPOSURE), metavar="STOPS", help="more or less light"

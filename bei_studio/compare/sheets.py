@@ -14,7 +14,7 @@ from bei_studio.compare.trials import Result
 from bei_studio.files import colour, vips
 from bei_studio.files.atomic import MayReplace, always, folded, real, replacing
 from bei_studio.files.picture import Picture
-from bei_studio.files.writing import sheet_of, write_sheets
+from bei_studio.files.writing import output_of, write_outputs
 from bei_studio.imaging.pixels import channels, converted
 from bei_studio.priors import prior_named
 
@@ -94,6 +94,6 @@ def export_comparison(
     may_replace: MayReplace = always,
 ) -> None:
     check_apart(sheet, table)
-    drawn = sheet_of(Picture(draw_sheet(results, truth, profile)))
-    write_sheets(sheet, [drawn], quality=None, strip=False, may_replace=may_replace)
+    drawn = output_of(Picture(draw_sheet(results, truth, profile)))
+    write_outputs(sheet, [drawn], quality=None, strip=False, may_replace=may_replace)
     write_csv(table, picture_name, results, may_replace)

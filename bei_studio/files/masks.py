@@ -30,7 +30,7 @@ def marked(mask: Picture, picture: Picture | None) -> ndarray:
     change = abs(colours - split(picture)[0]).max(0) if picture and picture.size == mask.size else None
     alike = ALIKE if mask.lossless else ALIKE_WITH_LOSS
     if alpha is None or alpha.min() == alpha.max() > 0:
-        return on_a_sheet(colours, change, mask.lossless)
+        return on_a_ground(colours, change, mask.lossless)
     solid = alpha >= (1 - ALIKE) * alpha.max()
     is_copy = change is not None and (change[solid] <= alike).mean() > 0.999
     tones = colours[:, solid]
@@ -51,10 +51,10 @@ def marked(mask: Picture, picture: Picture | None) -> ndarray:
     if not has_two_tones(tones.max(0)) or (change is None and not has_mask_ground(tones)):
         return erased
     colours[:, alpha < alpha.max() / 2] = np.percentile(tones, 1, axis=1)[:, None] * (np.median(tones) < 0.5)
-    return on_a_sheet(colours, None, mask.lossless) & (alpha > 0)
+    return on_a_ground(colours, None, mask.lossless) & (alpha > 0)
 
 
-def on_a_sheet(colours: ndarray, change: ndarray | None, lossless: bool) -> ndarray:
+def on_a_ground(colours: ndarray, change: ndarray | None, lossless: bool) -> ndarray:
     """The marks of a mask that is nowhere clear. `change` is how far it differs from the picture."""
     alike = ALIKE if lossless else ALIKE_WITH_LOSS
     if change is not None and is_drawn_on(change, colours, alike):

@@ -51,7 +51,7 @@ class Picture:
         return (replace(self, more=()), *self.more)
 
     def resolution_at(self, size: tuple[int, int], placement: ndarray | None = None) -> Resolution | None:
-        """The resolution at which things print as large as before. `placement` is as in `Sheet`."""
+        """The resolution at which things print as large as before. `placement` is as in `Output`."""
         return self.resolution and Placement.of(self.size, size, placement).density(*self.resolution)
 
     def with_pixels(self, pixels: ndarray) -> "Picture":

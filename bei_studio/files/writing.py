@@ -28,7 +28,7 @@ DRAWING_SHARE = 0.75  # of the progress; the rest is encoding
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Output:
     """One frame to write: its size, its pixels in pieces, and the picture that it has all else from.
 
     placement: a 2×3 affine matrix from (x, y) in `like` to (x, y) here, where pixel i spans i to i + 1. The metadata
@@ -52,11 +52,11 @@ def write(path: PathLike, picture: Picture | ndarray, *, quality: int | None = N
     if the file cannot be written. Warns of values or metadata that the format has no place for.
     """
     picture = picture if isinstance(picture, Picture) else Picture(np.asarray(picture))
-    for note in write_sheets(Path(path), [sheet_of(frame) for frame in picture.frames], quality, strip):
+    for note in write_outputs(Path(path), [output_of(frame) for frame in picture.frames], quality, strip):
         warnings.warn(f"{Path(path).name}: {note}", stacklevel=2)
 
 
-def sheet_of(frame: Picture) -> Sheet:
+def output_of(frame: Picture) -> Output:
     """A frame as it is."""
     pixels = np.asarray(frame.pixels)
     if pixels.ndim not in (2, 3) or not pixels.size or channels(pixels) > 4:
@@ -67,12 +67,12 @@ def sheet_of(frame: Picture) -> Sheet:
     if pixels.dtype.name not in TIFF.dtypes and pixels.dtype.kind != "f":
         raise ValueError(f"A picture's dtype must be an integer of 8 to 32 bits or a float, not {pixels.dtype}.")
     frame = replace(frame, pixels=pixels.astype(pixels.dtype.name, copy=False))
-    return Sheet(frame, frame.size, frame.resolution, lambda: [(bounds(pixels), frame.pixels)])
+    return Output(frame, frame.size, frame.resolution, lambda: [(bounds(pixels), frame.pixels)])
 
 
-def frame_bytes(sheet: Sheet, format: Format) -> int:
-    like = sheet.like
-    return math.prod(sheet.size) * depths.stored_channels(like, format) * depths.stored_as(like, format).itemsize
+def frame_bytes(output: Output, format: Format) -> int:
+    like = output.like
+    return math.prod(output.size) * depths.stored_channels(like, format) * depths.stored_as(like, format).itemsize
 
 
 def holds_all(target: Path, frames: Sequence[Picture]) -> bool:
@@ -84,63 +84,63 @@ def holds_all(target: Path, frames: Sequence[Picture]) -> bool:
     return alike and (target.suffix.lower() == ".mpo" if format is JPEG else frames[0].duration is not None)
 
 
-def check(target: Path, sheets: Sequence[Sheet], quality: int | None) -> Format:
+def check(target: Path, outputs: Sequence[Output], quality: int | None) -> Format:
     """The format to write, once nothing is known to stand in the way."""
     format = format_for(target)
     if quality is not None and quality not in range(1, 101):
         raise ValueError(f"The quality must be a whole number from 1 to 100, not {quality}.")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {target.name}: the folder {target.parent} does not exist.")
-    if not holds_all(target, [sheet.like for sheet in sheets]):
-        others = "TIFF" if sheets[0].like.duration is None else "WebP, PNG, AVIF or TIFF"
+    if not holds_all(target, [output.like for output in outputs]):
+        others = "TIFF" if outputs[0].like.duration is None else "WebP, PNG, AVIF or TIFF"
         raise ValueError(
-            f"Cannot write {target.name}: {format.name} cannot hold these {len(sheets)} frames; "
+            f"Cannot write {target.name}: {format.name} cannot hold these {len(outputs)} frames; "
             f"use {others}, or ask for the first frame alone."
         )
-    for sheet in sheets:
-        depths.check_values(target, sheet.like, format)
-    sizes = [frame_bytes(sheet, format) for sheet in sheets]
+    for output in outputs:
+        depths.check_values(target, output.like, format)
+    sizes = [frame_bytes(output, format) for output in outputs]
     on_disk = max(sizes) if max(sizes) > IN_MEMORY_BYTES else 0
     needed = on_disk + sum(sizes) // (8 if format is JPEG or quality else 2)  # enlargements compress well
-    largest = max((sheet.size for sheet in sheets), key=max)
-    check_output(target, format, largest, len(sheets) if format is not TIFF and len(sheets) > 1 else 0, needed)
+    largest = max((output.size for output in outputs), key=max)
+    check_output(target, format, largest, len(outputs) if format is not TIFF and len(outputs) > 1 else 0, needed)
     return format
 
 
-def write_sheets(
+def write_outputs(
     target: Path,
-    sheets: Sequence[Sheet],
+    outputs: Sequence[Output],
     quality: int | None,
     strip: bool,
     report: Report = ignore,
     may_replace: MayReplace = always,
 ) -> tuple[str, ...]:
     """Returns what the user should be told. `may_replace` is asked at the end, if there is a file at `target`."""
-    format = check(target, sheets, quality)
-    if quality is None and (format is JPEG or not sheets[0].like.lossless):
+    format = check(target, outputs, quality)
+    if quality is None and (format is JPEG or not outputs[0].like.lossless):
         quality = format.quality
     notes: list[str] = []
     current = 0
 
     def progress(share: float) -> None:
-        report((current + share) / len(sheets))
+        report((current + share) / len(outputs))
 
     def frames() -> Generator[Frame, None, None]:
         nonlocal current
-        for current, sheet in enumerate(sheets):  # noqa: B007 (`progress` reads it)
-            shape = (*sheet.size[::-1], depths.stored_channels(sheet.like, format))
-            dtype, is_large = depths.stored_as(sheet.like, format), frame_bytes(sheet, format) > IN_MEMORY_BYTES
+        for current, output in enumerate(outputs):  # noqa: B007 (`progress` reads it)
+            shape = (*output.size[::-1], depths.stored_channels(output.like, format))
+            dtype, is_large = depths.stored_as(output.like, format), frame_bytes(output, format) > IN_MEMORY_BYTES
             with spooled(shape, dtype, target.parent) if is_large else nullcontext(Held(shape, dtype)) as raster:
                 done = 0
-                for box, pixels in sheet.pieces():
-                    raster.put(box, depths.stored(pixels, sheet.like, format, notes))
+                for box, pixels in output.pieces():
+                    raster.put(box, depths.stored(pixels, output.like, format, notes))
                     done += box.area
-                    progress(DRAWING_SHARE * done / math.prod(sheet.size))
-                yield Frame(raster, described(sheet, format, strip, notes))
+                    progress(DRAWING_SHARE * done / math.prod(output.size))
+                yield Frame(raster, described(output, format, strip, notes))
 
-    byte_count = sum(frame_bytes(sheet, format) for sheet in sheets)
+    byte_count = sum(frame_bytes(output, format) for output in outputs)
     encoding = Encoding(
-        format, quality, len(sheets), byte_count, lambda share: progress(DRAWING_SHARE + share * (1 - DRAWING_SHARE))
+        format, quality, len(outputs), byte_count, lambda share: progress(DRAWING_SHARE + share * (1 - DRAWING_SHARE))
     )
     try:
         with replacing(target, may_replace) as path, closing(frames()) as each:
@@ -152,13 +152,13 @@ def write_sheets(
     return tuple(dict.fromkeys(notes))
 
 
-def described(sheet: Sheet, format: Format, strip: bool, notes: list[str]) -> Picture:
-    """The sheet's picture, with the profile, resolution and metadata that hold for the result."""
-    like, placement = sheet.like, Placement.of(sheet.like.size, sheet.size, sheet.placement)
+def described(output: Output, format: Format, strip: bool, notes: list[str]) -> Picture:
+    """The output's picture, with the profile, resolution and metadata that hold for the result."""
+    like, placement = output.like, Placement.of(output.like.size, output.size, output.placement)
     kept = {} if strip else metadata.moved(like.metadata, placement, notes)
     return replace(
         like,
         profile=like.profile if colour.describes(like.profile, channels(like.pixels)) else None,
-        resolution=sheet.resolution,
-        metadata=metadata.fitted(kept, format, sheet.resolution, notes),
+        resolution=output.resolution,
+        metadata=metadata.fitted(kept, format, output.resolution, notes),
     )

@@ -7,7 +7,7 @@ from numpy import ndarray
 
 from bei_studio.files.atomic import MayReplace, always
 from bei_studio.files.picture import Picture
-from bei_studio.files.writing import Sheet, write_sheets
+from bei_studio.files.writing import Output, write_outputs
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.progress import Report, ignore, outcome
 from bei_studio.pipeline.develop import undeveloped
@@ -30,7 +30,7 @@ def export(
         nonlocal shown
         report(shown := max(shown, share))
 
-    def sheet(number: int, frame: Picture) -> Sheet:
+    def output(number: int, frame: Picture) -> Output:
         def frame_evaluator() -> Evaluator:  # made anew, so that no frame's pixels outlive its turn
             return Evaluator(frame, number, evaluator.kept, cache_bytes=0) if number else evaluator
 
@@ -44,10 +44,10 @@ def export(
 
         camera = frame_evaluator().camera(recipe)
         resolution = resolution_for(frame, camera, recipe)
-        return Sheet(undeveloped(frame, recipe, number), camera.size, resolution, pieces, camera.matrix[:2])
+        return Output(undeveloped(frame, recipe, number), camera.size, resolution, pieces, camera.matrix[:2])
 
-    sheets = [sheet(*each) for each in enumerate(frames)]
-    written = write_sheets(
-        target, sheets, recipe.quality, recipe.strip, lambda share: progress(lead + share * (1 - lead)), may_replace
+    outputs = [output(*each) for each in enumerate(frames)]
+    written = write_outputs(
+        target, outputs, recipe.quality, recipe.strip, lambda share: progress(lead + share * (1 - lead)), may_replace
     )
     return tuple(dict.fromkeys([*notes, *written]))

@@ -14,16 +14,16 @@ from bei_studio.scene.framing import Framing
 from bei_studio.scene.observation import Observation
 
 
-def print_size(frame: Size, paper: tuple[float, float], dpi: float, is_cropped: bool) -> Size:
-    """The frame covers the paper, turned whichever way suits it. A crop that has the paper's proportions, as nearly as
+def print_size(crop: Size, paper: tuple[float, float], dpi: float, is_cropped: bool) -> Size:
+    """The crop covers the paper, turned whichever way suits it. A crop that has the paper's proportions, as nearly as
     whole pixels can, gives exactly the paper."""
     if np.shape(paper) != (2,) or not all(0 < side < 1e4 for side in paper):
         raise ValueError(f"The paper must be its two sides in centimetres, not {paper}.")
-    width, height = (scaled_side(1, side / INCH * dpi) for side in sorted(paper, reverse=frame[0] > frame[1]))
-    scale = max(width / frame[0], height / frame[1])
-    if is_cropped and max(frame[0] - width / scale, frame[1] - height / scale) < 2:
+    width, height = (scaled_side(1, side / INCH * dpi) for side in sorted(paper, reverse=crop[0] > crop[1]))
+    scale = max(width / crop[0], height / crop[1])
+    if is_cropped and max(crop[0] - width / scale, crop[1] - height / scale) < 2:
         return width, height
-    return scaled_side(frame[0], scale), scaled_side(frame[1], scale)
+    return scaled_side(crop[0], scale), scaled_side(crop[1], scale)
 
 
 def camera_for(source: Picture, observation: Observation, recipe: Recipe, prepared_by: Recipe) -> Camera:

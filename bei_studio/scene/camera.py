@@ -1,4 +1,4 @@
-"""The recapture process C′: the frame, size, blur and grain of the picture to take."""
+"""The recapture process C′: the crop, size, blur and grain of the picture to take."""
 
 import math
 from collections.abc import Callable, Sequence, Sized
@@ -58,7 +58,7 @@ class Camera:
     grain: float = 0.0
     clean: float = 0.0  # the cleaned scene's share
     response: Response | None = None
-    anchored: bool = True  # see `Tile.render`; a hurried frame does without
+    anchored: bool = True  # see `Tile.render`; a hurried drawing does without
 
     @classmethod
     def of(
@@ -158,15 +158,15 @@ class Camera:
 
     def _reaching(self, box: Box) -> ndarray:
         """`box`, a pixel wider where the picture ends, so that rounding leaves no pixel of the result over nothing."""
-        frame = self.framing.box
-        return np.array(box) + np.where(np.multiply(np.subtract(box, frame), (-1, -1, 1, 1)) >= 0, (-1, -1, 1, 1), 0)
+        crop = self.framing.box
+        return np.array(box) + np.where(np.multiply(np.subtract(box, crop), (-1, -1, 1, 1)) >= 0, (-1, -1, 1, 1), 0)
 
     def covering(self, box: Box) -> Box:
         """The output pixels whose centres lie in the input pixels `box`; under a tilt, a box around those."""
         if self.framing.tilt:
             return around(self._levelling, box.grown(1)).clipped(Box(0, 0, *self.sides))
-        frame = self.framing.box
-        sides = zip(box.clipped(frame).within(frame), self.sides * 2, frame.size * 2, strict=True)
+        crop = self.framing.box
+        sides = zip(box.clipped(crop).within(crop), self.sides * 2, crop.size * 2, strict=True)
         return Box(*(-((old - 2 * at * new) // (2 * old)) for at, new, old in sides))  # integers, so none overlap
 
     def nearest(self, part: Box) -> tuple[ndarray, ndarray]:

@@ -48,13 +48,13 @@ def checked_crop(crop: Sequence[int], whole: Box) -> Box:
 class Framing:
     centre: tuple[float, float]  # in the picture
     sides: Size  # in its pixels, before the quarter turns
-    tilt: float = 0.0  # degrees by which the picture turns under the frame, before the flip
+    tilt: float = 0.0  # degrees by which the picture turns under the crop, before the flip
     flip: bool = False
     turns: int = 0
 
     @classmethod
     def of(cls, source: Size, crop: Sequence[int] | None = None, rotate: float = 0, flip: bool = False) -> "Framing":
-        """A tilted frame shrinks about its centre until it has no empty corner."""
+        """A tilted crop shrinks about its centre until it has no empty corner."""
         if not isinstance(rotate, Real) or not -360 <= float(rotate) <= 360:
             raise ValueError(f"The rotation must be a number of degrees from -360 to 360, not {rotate}.")
         whole = Box(0, 0, *source)
@@ -74,12 +74,12 @@ class Framing:
 
     @cached_property
     def box(self) -> Box:
-        """The pixels of the picture under the frame."""
+        """The pixels of the picture under the crop."""
         return around(np.linalg.inv(self.levelling), Box(0, 0, *self.sides))
 
     @cached_property
     def levelling(self) -> ndarray:
-        """From the picture's coordinates to the frame's, before the flip and the quarter turns."""
+        """From the picture's coordinates to the crop's, before the flip and the quarter turns."""
         return shifting(self.sides[0] / 2, self.sides[1] / 2) @ turning(self.tilt) @ shifting(*np.negative(self.centre))
 
     @cached_property

@@ -1,4 +1,4 @@
-"""From tiles to pixels. Regions here count from the corner of a camera's frame before its flip and quarter turns."""
+"""From tiles to pixels. Regions here count from the corner of a camera's crop before its flip and quarter turns."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace

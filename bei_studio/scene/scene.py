@@ -48,7 +48,7 @@ class Scene:
         clean: how much of the noise, softness and compression to undo, from 0 to 1. Unless `infer` was told, it is
             1 when enlarging; and 0 at scale 1 or below, and for measurements.
         crop: (left, top, right, bottom) in input pixels. rotate: degrees clockwise, after a `flip` from left to
-            right. A frame that is turned by less than a quarter shrinks until it has no empty corner.
+            right. A crop that is turned by less than a quarter shrinks until it has no empty corner.
         region: (left, top, right, bottom) in output pixels. The result equals that crop of the whole.
         """
         framing = Framing.of(self.observation.box.size, crop, rotate, flip)

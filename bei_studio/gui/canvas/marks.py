@@ -65,29 +65,27 @@ def paint_line(painter: QPainter, line: QLineF) -> None:
         painter.drawLine(line)
 
 
-def paint_crop(painter: QPainter, area: QRectF, frame: QRectF) -> None:
-    """Shade outside the frame; inside, its thirds, which also tell what is level."""
+def paint_crop(painter: QPainter, area: QRectF, crop: QRectF) -> None:
+    """Shade outside the crop; inside, its thirds, which also tell what is level."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.setClipRegion(QRegion(area.toRect()).subtracted(QRegion(frame.toRect())))
+    painter.setClipRegion(QRegion(area.toRect()).subtracted(QRegion(crop.toRect())))
     painter.fillRect(area, QColor(0, 0, 0, 130))
     painter.setClipping(False)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.setPen(QPen(QColor(255, 255, 255, 110)))
-    painter.drawRect(frame.adjusted(frame.width() / 3, 0, -frame.width() / 3, 0))
-    painter.drawRect(frame.adjusted(0, frame.height() / 3, 0, -frame.height() / 3))
+    painter.drawRect(crop.adjusted(crop.width() / 3, 0, -crop.width() / 3, 0))
+    painter.drawRect(crop.adjusted(0, crop.height() / 3, 0, -crop.height() / 3))
     painter.setPen(QPen(WHITE))
-    painter.drawRect(frame)
+    painter.drawRect(crop)
     painter.setPen(QPen(SHADE))
     painter.setBrush(WHITE)
     for across, down in set(itertools.product((0, 0.5, 1), repeat=2)) - {(0.5, 0.5)}:
-        painter.drawRect(
-            QRectF(frame.left() + across * frame.width() - 4, frame.top() + down * frame.height() - 4, 8, 8)
-        )
+        painter.drawRect(QRectF(crop.left() + across * crop.width() - 4, crop.top() + down * crop.height() - 4, 8, 8))
 
 
 def paint_rim(painter: QPainter, area: QRectF, focus: QColor | None) -> None:
     """Keeps a picture of the window's own colour from running into the controls, and shows the keyboard's focus."""
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # it would cost every frame a millisecond or two
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # it would cost every crop a millisecond or two
     painter.setPen(QPen(focus, 3) if focus else QPen(QColor(128, 128, 128, 110)))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(area.adjusted(0.5, 0.5, -0.5, -0.5))

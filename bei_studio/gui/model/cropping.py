@@ -26,7 +26,7 @@ class Cropping:
 
     source: Size
     recipe: Recipe
-    scale: float  # which stays as it is when the frame changes
+    scale: float  # which stays as it is when the crop changes
 
     @cached_property
     def framing(self) -> Framing:
@@ -66,7 +66,7 @@ class Cropping:
         return self._changed(crop=None, rotate=0.0, flip=False)
 
     def proportioned(self, ratio: float) -> Recipe:
-        """The largest frame of that width over height, around the same middle as far as it can be."""
+        """The largest crop of that width over height, around the same middle as far as it can be."""
         half = np.outer([-0.5, 0.5], [ratio, 1])
         middle = np.tile(np.divide(self.overview.size, 2), (2, 1))
         largest = self._toward(middle, middle + half * sum(self.source) / min(ratio, 1))
@@ -99,7 +99,7 @@ class Cropping:
         return self._changed(crop=None if box == Box(0, 0, *self.source) else (*box,))
 
     def _changed(self, **fields: object) -> Recipe:
-        """A size in pixels would stretch another frame."""
+        """A size in pixels would stretch another crop."""
         return self.recipe.changed(**fields | ({"scale": self.scale} if self.recipe.size else {}))
 
     def _toward(self, start: ndarray, wanted: ndarray) -> ndarray:

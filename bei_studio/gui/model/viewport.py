@@ -21,7 +21,7 @@ def as_transform(matrix: ndarray) -> QTransform:
 
 @dataclass(frozen=True)
 class View:
-    """All in device pixels: the frame's corner lies at (x, y), and an input pixel is `across` by `down`."""
+    """All in device pixels: the crop's corner lies at (x, y), and an input pixel is `across` by `down`."""
 
     size: Size
     x: int

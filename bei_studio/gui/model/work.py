@@ -70,12 +70,12 @@ def inferring(
     worker: Worker,
 ) -> Generator[None, None, None]:
     """What is in view first: drafts, also of what another Amount would show, and then the tiles that an export takes.
-    Given `is_moving`, it goes on to the rest of the frame. A yield is a preview."""
-    sides, frame = scene.sides(camera), camera.framing.box
+    Given `is_moving`, it goes on to the rest of the crop. A yield is a preview."""
+    sides, crop = scene.sides(camera), camera.framing.box
     spare = [side for side in scene.sides(replace(camera, clean=0.5)) if side not in sides]
     stages = [side.draft(needed) for side in sides + spare] + [side.fill(needed, needed) for side in sides]
     stages += [maps[0].measure(maps[1])] if maps else []
-    first = max(needed.area / frame.area, 0.1) if is_moving else 1
+    first = max(needed.area / crop.area, 0.1) if is_moving else 1
     previews = Pace(PREVIEW_SECONDS)
     for count, shares in enumerate(stages):
         for share in shares:
@@ -83,7 +83,7 @@ def inferring(
             if share == 1 or (not len(sides) <= count < 2 * len(sides) + len(spare) and previews.is_due()):
                 yield
     if is_moving and sides:
-        for share in sides[0].fill(frame, needed):
+        for share in sides[0].fill(crop, needed):
             worker.report(first + (1 - first) * share)
             while is_moving():  # nobody is waiting for these tiles, so the slider gets the cores
                 time.sleep(0.03)

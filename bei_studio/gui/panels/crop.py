@@ -1,4 +1,4 @@
-"""The Crop task: the frame, its proportions, and which way up."""
+"""The Crop task: the crop, its proportions, and which way up."""
 
 from functools import partial
 
@@ -23,7 +23,7 @@ class CropPage(Panel):
         self.go = button("Done", "See the result", partial(studio.choose, task="upscale"), primary=True)
         self.proportions = QComboBox()
         self.proportions.addItems([FREE, ORIGINAL, *RATIOS, PAPER])
-        described(self.proportions, "Proportions", "Of the frame. The paper is the one chosen under Size for print")
+        described(self.proportions, "Proportions", "Of the crop. The paper is the one chosen under Size for print")
         self.swap = button("Swap Sides", "Between landscape and portrait", self._swap)
         self.left = button("Turn Left", "A quarter turn", lambda: studio.attempt(lambda: studio.cropping.turned(-90)))
         self.right = button("Turn Right", "A quarter turn", lambda: studio.attempt(lambda: studio.cropping.turned(90)))
@@ -43,7 +43,7 @@ class CropPage(Panel):
             box.valueChanged.connect(self._type)
             numbers.addWidget(label(box.accessibleName()), index // 2, 2 * (index % 2))
             numbers.addWidget(box, index // 2, 2 * (index % 2) + 1)
-        hint = label("Drag the frame or its handles.", faint=True, wraps=True)
+        hint = label("Drag the crop or its handles.", faint=True, wraps=True)
         turns = row(self.left, self.right, self.flip)
         self.setLayout(
             column(
@@ -61,7 +61,7 @@ class CropPage(Panel):
         self.document.opened.connect(partial(self.proportions.setCurrentIndex, 0))
 
     def _ratio(self) -> float | None:
-        """Width over height, landscape or portrait as the frame is."""
+        """Width over height, landscape or portrait as the crop is."""
         name, (width, height) = self.proportions.currentText(), self.studio.cropping.framing.size
         sides = {ORIGINAL: self.document.box.size, PAPER: self.document.recipe.paper}.get(name)
         ratio = max(sides) / min(sides) if sides else RATIOS.get(name)

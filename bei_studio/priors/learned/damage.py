@@ -16,6 +16,7 @@ from bei_studio.priors.learned.networks import run
 from bei_studio.scene.observation import Observation, require_amount
 
 HALO, STEP, TILE_SIDE = 32, 32, 512
+REACHES = 2, 7
 COARSER, LEAST_SIDE = 3, 400  # it looks again at a third of the size, for as long as that leaves so many pixels
 COARSER_DOUBT = 1.0  # taken off the log odds for each such step, since every look adds its own mistakes
 SURE, SPAN = 2.0, 4.0  # the log odds that count at the usual sensitivity, and how far the slider moves that
@@ -45,8 +46,21 @@ def reduced(observation: Observation, window: Box, factor: int) -> ndarray:
     return sampled(planes, rows, columns, LINEAR, (factor * 0.7,) * 2)
 
 
+def features(planes: ndarray) -> ndarray:
+    """RGB, and how far each pixel stands out, light and dark, from what lies within each reach."""
+    rgb = as_rgb(planes).clip(0, 1)
+    grey = (rgb[0] + rgb[1] + rgb[2]) / 3
+    # An opening takes away whatever is light and narrower than its reach.
+    standing = [
+        side - spread_maximum(1 - spread_maximum(1 - side, reach), reach)
+        for reach in REACHES
+        for side in (grey, 1 - grey)
+    ]
+    return np.array([*rgb, *standing])
+
+
 def odds_in(planes: ndarray) -> ndarray:
-    odds = run("damage", as_rgb(planes))[0][0]
+    odds = run("damage", features(planes))[0][0]
     strength = np.maximum(odds - (SURE - SPAN), 0)
     if strength.any():
         for _ in range(SLACK_REACH):

@@ -19,8 +19,8 @@ from bei_studio.priors.mrf.operators import (
     Capture,
     Gradients,
     Neighbours,
+    Observer,
     Operator,
-    Sensor,
     Tied,
     capture_kernel,
 )
@@ -62,9 +62,9 @@ class Mrf:
     def enlargement(self, planes: ndarray) -> tuple[Problem, ndarray]:
         """The problem, and a Lanczos enlargement to start from."""
         fineness = self.fineness
-        sensor = Capture(planes.shape, fineness, capture_kernel(fineness, self.capture_blur))
+        observer = Capture(planes.shape, fineness, capture_kernel(fineness, self.capture_blur))
         rows, columns = ((np.arange(side * fineness) + 0.5) / fineness - 0.5 for side in planes.shape[1:])
-        return Problem(planes, sensor, self.noise, self.features, self), sampled(planes, rows, columns, LANCZOS)
+        return Problem(planes, observer, self.noise, self.features, self), sampled(planes, rows, columns, LANCZOS)
 
     def infer(self, planes: ndarray) -> Iterator[Draft]:
         problem, start = self.enlargement(planes)
@@ -73,18 +73,18 @@ class Mrf:
 
     def fill(self, planes: ndarray, known: ndarray) -> ndarray:
         is_mosaic = red_corner(known) is not None
-        sensor = Capture(planes.shape, 1, np.ones(1), known)
+        observer = Capture(planes.shape, 1, np.ones(1), known)
         start = rough_fill(planes, known)
         # Observed samples come back untouched, so the fill must fit them, noise and all.
-        return self.solve(planes, sensor, LEAST_NOISE / 8, start, FILL_STEPS, COLOUR_TIE if is_mosaic else 1)
+        return self.solve(planes, observer, LEAST_NOISE / 8, start, FILL_STEPS, COLOUR_TIE if is_mosaic else 1)
 
     def solve(
-        self, observed: ndarray, sensor: Sensor, noise: float, planes: ndarray, steps: int, tie: float = 1
+        self, observed: ndarray, observer: Observer, noise: float, planes: ndarray, steps: int, tie: float = 1
     ) -> ndarray:
         """From a poor start. As in the paper a Gaussian MRF goes first, since heavy tails have many local minima."""
         for stage in (Gaussian(Observation(planes[0, :1, :1], noise=noise)), self):
             features = stage.features if tie == 1 else Tied(stage.features, tie)
-            planes = finish(islice(Problem(observed, sensor, noise, features, stage).descend(planes), steps))
+            planes = finish(islice(Problem(observed, observer, noise, features, stage).descend(planes), steps))
         return planes
 
 

@@ -19,7 +19,7 @@ class Operator(Protocol):
     def adjoint(self, planes: ndarray) -> ndarray: ...
 
 
-class Sensor(Operator, Protocol):
+class Observer(Operator, Protocol):
     gain: float  # the largest eigenvalue of W Wᵀ, or a little more
 
 

@@ -49,6 +49,8 @@ def recover(
         raise ValueError(f"Only the MRF priors take a linear operator, and {prior} is not one.")
     model.pixels = operator.shape[1]
     observed = values.reshape(len(values), -1).T.copy()
-    sensor = Measurements(operator, shape)
-    planes = model.solve(observed, sensor, model.noise, np.zeros((len(observed), *shape), float32), max(iterations, 1))
+    observer = Measurements(operator, shape)
+    planes = model.solve(
+        observed, observer, model.noise, np.zeros((len(observed), *shape), float32), max(iterations, 1)
+    )
     return planes[0] if values.ndim == 1 else np.moveaxis(planes, 0, -1)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.kernels import kernel
-from bei_studio.priors.mrf.operators import Operator, Sensor
+from bei_studio.priors.mrf.operators import Observer, Operator
 
 
 class Penalty(Protocol):
@@ -64,7 +64,7 @@ def inner(a: ndarray, b: ndarray) -> float:
 @dataclass(frozen=True)
 class Problem:
     observed: ndarray  # y; 0 where a sample is missing
-    sensor: Sensor  # W
+    observer: Observer  # W
     noise: float  # σ
     features: Operator  # D
     prior: Penalty
@@ -73,21 +73,21 @@ class Problem:
         return squares(features, float32(1 / len(self.observed)))
 
     def objective(self, planes: ndarray) -> float:
-        residual = self.sensor.forward(planes) - self.observed
+        residual = self.observer.forward(planes) - self.observed
         penalty = self.prior.penalty(self.energy(self.features.forward(planes)).astype(float))
         return inner(residual, residual) / (2 * self.noise**2) + len(planes) * penalty
 
     def gradient(self, residual: ndarray, features: ndarray, weight: ndarray) -> ndarray:
         gradient = self.features.adjoint(features * weight)
-        mix(gradient, float32(1), self.sensor.adjoint(residual), float32(self.noise**-2))
+        mix(gradient, float32(1), self.observer.adjoint(residual), float32(self.noise**-2))
         return gradient
 
     def descend(self, start: ndarray) -> Iterator[ndarray]:
         """The picture after each step, without end: one array, updated in place."""
         planes = start.copy()
         one = float32(1)
-        sensor = self.sensor
-        residual = sensor.forward(planes) - self.observed
+        observer = self.observer
+        residual = observer.forward(planes) - self.observed
         features = self.features.forward(planes)
         direction = np.zeros_like(planes)
         last_gradient = planes
@@ -96,15 +96,15 @@ class Problem:
         while True:
             weight = self.prior.weight(self.energy(features))
             gradient = self.gradient(residual, features, weight)
-            # Roughly (WᵀW / σ² + weight)⁻¹, by Woodbury: what the sensor sees is far stiffer than the rest.
-            damping = damping or 1 / (sensor.gain + float(weight.mean()) * self.noise**2)
-            eased = sensor.adjoint(sensor.forward(gradient))
+            # Roughly (WᵀW / σ² + weight)⁻¹, by Woodbury: what the observer sees is far stiffer than the rest.
+            damping = damping or 1 / (observer.gain + float(weight.mean()) * self.noise**2)
+            eased = observer.adjoint(observer.forward(gradient))
             mix(eased, float32(-damping), gradient, one)
             size = inner(gradient, eased)
             carried = max(size - inner(last_gradient, eased), 0) / last_size if last_size > 0 else 0  # Polak-Ribière
             mix(direction, float32(carried), eased, -one)
             last_gradient, last_size = gradient, size
-            seen = sensor.forward(direction)
+            seen = observer.forward(direction)
             featured = self.features.forward(direction)
             curvature = inner(seen, seen) / self.noise**2 + inner(weight, squares(featured, one))
             step = float32(-inner(gradient, direction) / curvature if curvature > 0 else 0)
