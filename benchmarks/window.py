@@ -121,10 +121,10 @@ def enlarging(bench: Bench) -> None:
 
 def enlarge(bench: Bench, window: Window, prior: str) -> None:
     canvas = window.canvas
-    sizes = window.sidebar.sizes
+    sizes = window.sidebar.upscale
     path = bench.file(6000, 4000)
     window.document.prefer(prior=prior)
-    window.sidebar.folds[window.sidebar.look].button.setChecked(True)
+    window.sidebar.unfold(window.sidebar.look)
     opening, open_stall = timed(lambda: window.opening.open_paths([path]), lambda: is_idle(window))
     rest(0.3)
     first, stall = timed(
@@ -184,7 +184,7 @@ def editing(bench: Bench) -> None:
             settle()
             show(f"{scale}×: pan, straightened by 3°", pan(window))
             studio.change(rotate=0)
-        sidebar.folds[sidebar.tone].button.setChecked(True)
+        sidebar.unfold(sidebar.tone)
         settle()
         show("4×: drag Exposure", drag(window, sidebar.tone.exposure.slider, range(400, 640, 4)))
         studio.choose(task="crop")

@@ -1,19 +1,19 @@
 """A comparison as a labelled picture and as CSV."""
 
-import csv
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy import ndarray
 from PIL import Image, ImageDraw, ImageFont
 
-from bei_studio.compare.scores import error_map
+from bei_studio.compare.scores import Scores, error_map
 from bei_studio.compare.trials import Result
 from bei_studio.files import colour, vips
-from bei_studio.files.atomic import MayReplace, always, folded, real, replacing
+from bei_studio.files.atomic import MayReplace, always, folded, real
 from bei_studio.files.picture import Picture
+from bei_studio.files.tables import Row, write_table
 from bei_studio.files.writing import output_of, write_outputs
 from bei_studio.imaging.pixels import channels, converted
 from bei_studio.priors import prior_named
@@ -58,25 +58,12 @@ def draw_sheet(results: Sequence[Result], truth: ndarray | None, profile: bytes 
     return np.asarray(sheet)
 
 
-def as_text(name: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
-
-
-def write_csv(path: Path, picture_name: str, results: Sequence[Result], may_replace: MayReplace) -> None:
-    try:
-        with (
-            replacing(path, may_replace) as scratch,
-            scratch.open("w", newline="", encoding="utf-8-sig", errors="replace") as file,
-        ):
-            table = csv.writer(file)
-            table.writerow(["picture", "prior", "width", "height", "seconds", "psnr", "mssim", "esmse"])
-            for result in results:
-                scores = [f"{value:.4f}" for value in result.scores] if result.scores else [""] * 3
-                size = result.pixels.shape[1], len(result.pixels)
-                table.writerow([as_text(picture_name), result.prior, *size, f"{result.seconds:.4f}", *scores])
-    except OSError as error:
-        raise OSError(f"Cannot write {path}: {vips.reason(error)}.") from error
+def table_of(picture_name: str, results: Sequence[Result]) -> Iterator[Row]:
+    yield "picture", "prior", "width", "height", "seconds", *Scores._fields, *results[0].conditions
+    for result in results:
+        figures = [round(value, 4) for value in (result.seconds, *(result.scores or ()))]
+        size, unscored = (result.pixels.shape[1], len(result.pixels)), [None] * 3 * (result.scores is None)
+        yield picture_name, result.prior, *size, *figures, *unscored, *result.conditions.values()
 
 
 def check_apart(sheet: Path, table: Path) -> None:
@@ -96,4 +83,4 @@ def export_comparison(
     check_apart(sheet, table)
     drawn = output_of(Picture(draw_sheet(results, truth, profile)))
     write_outputs(sheet, [drawn], quality=None, strip=False, may_replace=may_replace)
-    write_csv(table, picture_name, results, may_replace)
+    write_table(table, table_of(picture_name, results), may_replace)

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
+from bei_studio.compare.conditions import Conditions, conditions_of
 from bei_studio.compare.scores import Scores, score
 from bei_studio.files.picture import Picture
 from bei_studio.imaging.boxes import Box, Size
@@ -41,6 +42,7 @@ class Trial:
     picture: Picture
     recipe: Recipe  # with no crop and no turn
     truth: ndarray | None = None
+    degradation: str = "none"  # how the picture was made from the truth
 
     @property
     def size(self) -> Size:
@@ -65,9 +67,10 @@ class Trial:
             part = replace(part, softness=softness, capture_noise=noise, compression=compression)
         truth = None if self.truth is None else self.truth[out.slices]
         sensor = picture.sensor and picture.sensor.cut(box)
-        return Trial(replace(picture, pixels=picture.pixels[box.slices], more=(), sensor=sensor), part, truth)
+        picture = replace(picture, pixels=picture.pixels[box.slices], more=(), sensor=sensor)
+        return replace(self, picture=picture, recipe=part, truth=truth)
 
-    def against(self, truth: ArrayLike) -> "Trial":
+    def against(self, truth: ArrayLike, degradation: str = "unknown") -> "Trial":
         """The trial of reaching a picture that is known to be right."""
         truth = checked(truth)
         (width, height), size = self.picture.size, bounds(truth).size
@@ -78,7 +81,7 @@ class Trial:
         developed = undeveloped(self.picture, self.recipe, 0).pixels
         if colour_channels(channels(truth)) != colour_channels(channels(developed)):
             raise ValueError("The picture and its reference must both be grey or both be in colour.")
-        return Trial(self.picture, self.recipe.changed(size=size), truth)
+        return Trial(self.picture, self.recipe.changed(size=size), truth, degradation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +90,7 @@ class Result:
     pixels: ndarray
     seconds: float
     scores: Scores | None
+    conditions: Conditions = field(default_factory=dict)  # the scale, the degradation and every setting
 
 
 def reduced(truth: ndarray, scale: float, look: Recipe) -> Trial:
@@ -98,7 +102,7 @@ def reduced(truth: ndarray, scale: float, look: Recipe) -> Trial:
     truth = truth[: rows * factor, : columns * factor]
     small = to_planes(truth).reshape(-1, rows, factor, columns, factor).mean((2, 4))
     pixels = converted(np.moveaxis(small, 0, 2), truth.dtype).reshape(rows, columns, *truth.shape[2:])
-    return Trial(Picture(pixels), look).against(truth)
+    return Trial(Picture(pixels), look).against(truth, f"mean of {factor}×{factor} blocks")
 
 
 def scratches(size: Size, seed: int = 0) -> Mask:
@@ -125,10 +129,10 @@ def self_trial(truth: ndarray, task: str, scale: float, recipe: Recipe) -> Trial
         mask.require_size(bounds(truth).size)
         spoilt = truth.copy()
         spoilt[mask.places] = 0  # or "Original" would show the truth
-        return Trial(Picture(spoilt), replace(look, mask=mask)).against(truth)
+        return Trial(Picture(spoilt), replace(look, mask=mask)).against(truth, "masked" if recipe.mask else "scratches")
     pattern = recipe.pattern or "RGGB"
     return Trial(Picture(mosaic_of(truth, pattern)), replace(look, demosaic=True, pattern=pattern)).against(
-        truth[..., :3]
+        truth[..., :3], f"{pattern} mosaic"
     )
 
 
@@ -144,12 +148,15 @@ def results(trial: Trial, priors: Iterable[str]) -> Iterator[Result]:
     mask = trial.recipe.mask
     where = mask.cut() if mask and len(mask.shape) == 2 and trial.size == trial.picture.size else None
     small = warm_up_trial(trial)
+    shared: Conditions = {"scale": trial.size[0] / trial.picture.size[0], "degradation": trial.degradation}
     for name in [prior_named(name).name for name in priors]:
         Evaluator(small.picture).pixels(tried(small.recipe, name))  # so that loading is not timed
+        evaluator, recipe = Evaluator(trial.picture, cache_bytes=0), tried(trial.recipe, name)
         began = time.perf_counter()
-        pixels = Evaluator(trial.picture, cache_bytes=0).pixels(tried(trial.recipe, name))
+        pixels = evaluator.pixels(recipe)
         seconds = time.perf_counter() - began
-        yield Result(name, pixels, seconds, None if trial.truth is None else score(pixels, trial.truth, where))
+        scores = None if trial.truth is None else score(pixels, trial.truth, where)
+        yield Result(name, pixels, seconds, scores, shared | conditions_of(evaluator, recipe))
 
 
 def compare_priors(

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 from bei_studio import __version__, api
 from bei_studio.assets import RESOURCES
 from bei_studio.gui.model.worker import Activity, Runner
-from bei_studio.gui.theme import choose_theme, chosen_theme
+from bei_studio.gui.theme import apply_theme, choose_theme, chosen_theme
 from bei_studio.gui.window import Window
 from bei_studio.pipeline.recipe import Recipe
 
@@ -37,7 +37,9 @@ class Application(QApplication):
         self.setApplicationVersion(__version__)
         self.setDesktopFileName("bei-studio")
         self.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        self.setStyle("Fusion")  # the one that every system has, and that takes a palette
         choose_theme(chosen_theme())
+        self.styleHints().colorSchemeChanged.connect(apply_theme)
         sys.setswitchinterval(0.001)  # so that busy workers hand the interpreter back to the window quickly
 
     def event(self, event: QEvent) -> bool:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QButtonGroup,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
@@ -18,12 +18,14 @@ from PySide6.QtWidgets import (
     QLayout,
     QProgressBar,
     QPushButton,
+    QSizePolicy,
     QSlider,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
+from bei_studio.gui.icons import SIDE, show_icon
 from bei_studio.priors import Prior
 
 STEPS = 1000
@@ -82,24 +84,21 @@ def described(widget: QWidget, name: str, tip: str = "") -> None:
     widget.setToolTip(tip or name)
 
 
-def label(text: str = "", faint: bool = False, wraps: bool = False) -> QLabel:
+def label(text: str = "", faint: bool = False, wraps: bool = False, shrinks: bool = False) -> QLabel:
     """Always plain text, since it may come to hold a file's name."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
+    if shrinks:  # it is cut off before it would widen the window
+        widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     if faint:
         widget.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     return widget
 
 
-def button(text: str, tip: str, action: Callable[[], object], primary: bool = False) -> QPushButton:
-    widget = configured(QPushButton(text, autoDefault=False), toolTip=tip)
+def button(text: str, tip: str, action: Callable[[], object], primary: bool = False, icon: str = "") -> QPushButton:
+    widget = configured(QPushButton(text, autoDefault=False), toolTip=tip, primary=primary)
     widget.clicked.connect(lambda: action())
-    if primary:
-        widget.setStyleSheet(
-            "QPushButton { background: #2563eb; color: white; font-weight: 600; padding: 8px 18px;"
-            " border: 2px solid transparent; border-radius: 6px }"
-            "QPushButton:hover { background: #1d4ed8 } QPushButton:focus { border-color: palette(text) }"
-            "QPushButton:disabled { background: rgba(128, 128, 128, 70); color: palette(placeholder-text) }"
-        )
+    if icon:
+        show_icon(widget, icon)
     return widget
 
 
@@ -135,27 +134,30 @@ def prior_box(priors: dict[str, Prior]) -> QComboBox:
 
 
 class Choice(QWidget):
-    """Buttons side by side, of which one is down."""
+    """Buttons side by side, of which at most one is down. An icon has its button's name, in small letters."""
 
     chosen = Signal(str)
 
-    def __init__(self, tips: dict[str, str]) -> None:
+    def __init__(self, tips: dict[str, str], shows_icons: bool = False) -> None:
         super().__init__()
-        self.group = QButtonGroup(self)
-        self.buttons = {name: button(name, tip, lambda name=name: self.chosen.emit(name)) for name, tip in tips.items()}  # type: ignore[misc]
-        for widget in self.buttons.values():
+        self.buttons = {name: button(name, tip, partial(self._choose, name)) for name, tip in tips.items()}
+        for name, widget in self.buttons.items():
             widget.setCheckable(True)
-            widget.setMinimumWidth(widget.fontMetrics().horizontalAdvance(widget.text()) + 12)
-            self.group.addButton(widget)
-        self.setStyleSheet(
-            "QPushButton:checked { background: palette(highlight); color: white; border-radius: 3px; padding: 4px 0 }"
-        )
+            if shows_icons:
+                configured(widget, text="", accessibleName=str(name), iconSize=QSize(SIDE, SIDE))
+                widget.setToolTip(f"{name}. {tips[name]}")
+                show_icon(widget, name.lower())
         layout = row(*self.buttons.values())
-        layout.setSpacing(2)
+        layout.setSpacing(3)
         self.setLayout(layout)
 
+    def _choose(self, name: str) -> None:
+        self.show_choice(name)
+        self.chosen.emit(name)
+
     def show_choice(self, name: str) -> None:
-        self.buttons[name].setChecked(True)
+        for own, widget in self.buttons.items():
+            widget.setChecked(own == name)
 
 
 class Dial(QWidget):
@@ -174,7 +176,7 @@ class Dial(QWidget):
         self.box.setSingleStep(10.0 ** min(1 - decimals, 0))
         self.box.setFixedWidth(76)
         described(self.slider, name, tip)
-        self.reset = configured(QToolButton(), text="Auto", autoRaise=True, toolTip=f"Set {name} automatically again")
+        self.reset = configured(QToolButton(), text="Auto", small=True, toolTip=f"Set {name} automatically again")
         self.reset.hide()
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -202,6 +204,6 @@ class Dial(QWidget):
             self.reset.setVisible(is_stated)
         value = round(value, self.box.decimals())
         show_number(self.box, value)
-        with silently(self.slider):
-            if value != self.values[self.slider.value()] and not self.slider.isSliderDown():
+        if value != self.values[self.slider.value()] and not self.slider.isSliderDown():
+            with silently(self.slider):
                 self.slider.setValue(min(range(STEPS + 1), key=lambda step: abs(self.values[step] - value)))

@@ -72,11 +72,13 @@ def choose_target(parent: QWidget, title: str, suggestion: Path) -> Path | None:
     return target if may_replace(parent, target) else None
 
 
-def choose_project(parent: QWidget, title: str, suggestion: Path) -> Path | None:
-    name, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), f"BEI Studio project (*{PROJECT_SUFFIX})")
-    if not name or name.lower().endswith(PROJECT_SUFFIX):
+def choose_file(parent: QWidget, title: str, suggestion: Path, kind: str, *suffixes: str) -> Path | None:
+    """`choose_target` for a file of one `kind`."""
+    offered = f"{kind} ({' '.join(f'*{suffix}' for suffix in suffixes)})"
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), offered)
+    if not name or name.lower().endswith(suffixes):
         return Path(name) if name else None
-    target = Path(name + PROJECT_SUFFIX)
+    target = Path(name + suffixes[0])
     return target if may_replace(parent, target) else None
 
 

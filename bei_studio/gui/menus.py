@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy
 
 from bei_studio import __version__
 from bei_studio.gui import dialogs, recent
 from bei_studio.gui.canvas.brush import Tool
-from bei_studio.gui.model.studio import TASKS
+from bei_studio.gui.icons import SIDE, show_icon
 from bei_studio.gui.theme import THEMES, choose_theme, chosen_theme
 
 Key = QKeySequence.StandardKey
@@ -33,25 +33,40 @@ class Menus:
         self.need_a_picture: list[QAction] = []
         self._file(window.menuBar().addMenu("&File"))
         self._edit(window.menuBar().addMenu("&Edit"))
-        self._task(window.menuBar().addMenu("&Task"))
+        self._stages(window.menuBar().addMenu("&Stages"))
         self._view(window.menuBar().addMenu("&View"))
         help_menu = window.menuBar().addMenu("&Help")
         self._add(help_menu, "&Keys and Mouse", lambda: self._tell(KEYS), Key.HelpContents, always=True)
         about = f"BEI Studio {__version__}, MIT licence\n\nAfter Toronto, Morse, Seppi and Ventura, and Pitchay."
         self._add(help_menu, "&About", lambda: self._tell(about), always=True)
-        self.toolbar = window.addToolBar("Toolbar")
-        self.toolbar.setMovable(False)
-        self.toolbar.toggleViewAction().setVisible(False)
-        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self._fill_toolbar()
+
+    def _fill_toolbar(self) -> None:
+        bar = self.toolbar = self.window.addToolBar("Toolbar")
+        bar.setMovable(False)
+        bar.setIconSize(QSize(SIDE, SIDE))
+        bar.toggleViewAction().setVisible(False)
+        named = self.open, self.export, self.split, self.compare, self.inspect, self.batch
+
+        def add(**actions: QAction) -> None:
+            for icon, action in actions.items():
+                show_icon(action, icon)
+                action.setIconVisibleInMenu(not action.isCheckable())
+                bar.addAction(action)
+                if action in named:
+                    bar.widgetForAction(action).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
         for group in (
-            (self.open, self.export, self.project, self.copy),
-            (self.undo, self.redo),
-            (self.fit, self.actual),
-            (self.split, self.compare),
+            {"open": self.open, "export": self.export, "project": self.project, "copy": self.copy},
+            {"undo": self.undo, "redo": self.redo},
+            {"fit": self.fit, "actual": self.actual},
         ):
-            self.toolbar.addActions(group)
-            self.toolbar.addSeparator()
-        self.toolbar.addAction(self.batch)
+            add(**group)
+            bar.addSeparator()
+        add(split=self.split, compare=self.compare, inspect=self.inspect)
+        self.window.overlays.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(self.window.overlays)
+        add(batch=self.batch)
 
     def _add(
         self,
@@ -82,6 +97,8 @@ class Menus:
         self.recent = menu.addMenu("Open &Recent")
         self.recent.aboutToShow.connect(self._list_recent)
         self.export = self._add(menu, "&Export…", window.saving.export, "Ctrl+S", "Write the result as a picture")
+        self.view = self._add(menu, "Export the &View…", lambda: window.saving.export_view(window.snapshot()))
+        self.maps = self._add(menu, "Export &Maps…", window.saving.export_maps)
         tip = "Save your work, to carry on later. A project holds the whole original"
         self.project = self._add(menu, "&Save Project…", window.saving.save_project, "Ctrl+Shift+S", tip)
         self.batch = self._add(menu, "&Batch…", window.show_queue, "Ctrl+B", "Work on many pictures", always=True)
@@ -113,12 +130,12 @@ class Menus:
             menu, "&Paste", lambda: window.opening.take(QGuiApplication.clipboard().mimeData()), Key.Paste, always=True
         )
 
-    def _task(self, menu: QMenu) -> None:
+    def _stages(self, menu: QMenu) -> None:
         sidebar = self.window.sidebar
-        for number, (task, page) in enumerate(zip(TASKS, sidebar.pages, strict=True), 1):
-            self._add(menu, f"&{page.title}", partial(self.studio.choose, task=task), f"Alt+{number}")
+        for panel in sidebar.cards:
+            show_icon(self._add(menu, panel.title, partial(sidebar.unfold, panel), panel.shortcut), panel.icon)
         menu.addSeparator()
-        self.go = self._add(menu, "", lambda: sidebar.page.go.click(), "Ctrl+Return")
+        self.go = self._add(menu, "", lambda: sidebar.go.click(), "Ctrl+Return")
         self._add(menu, "C&ancel", self.studio.cancel, "Esc", always=True)
         tools = menu.addMenu("&Tools")
         for tool in Tool:
@@ -142,6 +159,7 @@ class Menus:
         menu.addSeparator()
         self.split = self._switch(menu, "&Before / After", window.split, "Ctrl+D", "Split the view, and drag the line")
         self.compare = self._switch(menu, "&Compare", window.compare, "Ctrl+M", "See several methods side by side")
+        self.inspect = self._switch(menu, "I&nspect", window.inspect, "Ctrl+I", "Probe an edge, or watch a solver")
         themes = menu.addMenu("&Theme")
         group = QActionGroup(window)
         for name in THEMES:
@@ -155,11 +173,12 @@ class Menus:
     def refresh(self) -> None:
         document = self.studio.document
         special = dict.fromkeys(
-            (self.export, self.project, self.copy), document.is_open and not self.studio.file_work.busy
+            (self.export, self.view, self.maps, self.project, self.copy),
+            document.is_open and not self.studio.file_work.busy,
         )
         special |= {self.undo: document.can_step(-1), self.redo: document.can_step(1)}
-        special[self.split] = document.is_open and not self.studio.is_comparing
-        self.go.setText(self.window.sidebar.page.go.text())
+        special[self.split] = special[self.inspect] = document.is_open and not self.studio.is_comparing
+        self.go.setText(self.window.sidebar.go.text())
         self.strip.setChecked(document.recipe.strip)
         for action, quality in zip(self.qualities.actions(), QUALITIES.values(), strict=True):
             action.setChecked(quality == document.recipe.quality)

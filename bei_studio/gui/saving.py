@@ -1,7 +1,7 @@
 """Work out of the window: exports, projects, masks and the clipboard; and what is asked before any is lost."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -13,18 +13,22 @@ from PySide6.QtWidgets import QWidget
 
 from bei_studio.assets import SAMPLE
 from bei_studio.files.formats import JPEG, PROJECT_SUFFIX, format_for, kept_suffix
+from bei_studio.files.tables import Row, write_table
 from bei_studio.files.writing import holds_all, write
 from bei_studio.gui import dialogs, recent
+from bei_studio.gui.canvas.images import to_pixels
 from bei_studio.gui.model.document import Saved
 from bei_studio.gui.model.recovery import Recovery
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.worker import Activity, reporting
 from bei_studio.imaging.progress import Report, ignore
+from bei_studio.pipeline import maps
 from bei_studio.pipeline.export import export
 from bei_studio.pipeline.project import write_project
 
 PNG_TYPE, MOST_COPIED = "image/png", 200_000_000
 WHOLE_ORIGINAL = "A project holds the whole original, with its location and all that you cropped or repaired away."
+ALL_MAPS, MOST_SAMPLED = "Export All Four", 300_000  # pixels whose uncertainty is made without asking
 Then = Callable[[], object]
 
 
@@ -88,6 +92,10 @@ class Saving(QObject):
             self.studio.said.emit("Wait for the file under way, or cancel it.")
         return not self.runner.busy
 
+    def _choose(self, title: str, tail: str, kind: str, *suffixes: str) -> Path | None:
+        suggestion = self.suggestion(tail, suffixes[0])
+        return dialogs.choose_file(self.window, title, suggestion, kind, *suffixes) if self.may_write() else None
+
     def export(self, then: Then = ignore) -> None:
         document = self.document
         if not self.may_write():
@@ -112,9 +120,7 @@ class Saving(QObject):
 
     def save_project(self, then: Then = ignore) -> None:
         title, project = "Save a Project (it holds the whole original)", self.document.project
-        if self.may_write() and (
-            target := dialogs.choose_project(self.window, title, self.suggestion("", PROJECT_SUFFIX))
-        ):
+        if target := self._choose(title, "", "BEI Studio project", PROJECT_SUFFIX):
 
             def job(_: Report) -> tuple[str, ...]:
                 write_project(target, project)
@@ -131,6 +137,26 @@ class Saving(QObject):
             self.write(
                 Activity.SAVING, target, lambda _: write(target, mask.cut() * np.uint8(255)), Saved((), (mask,)), then
             )
+
+    def export_view(self, image: QImage) -> None:
+        suggestion = self.suggestion("-view", ".png")
+        if self.may_write() and (target := dialogs.choose_target(self.window, "Export the View", suggestion)):
+            self.write(Activity.EXPORTING, target, lambda _: write(target, to_pixels(image)), Saved())
+
+    def export_table(self, name: str, rows: Sequence[Row]) -> None:
+        if target := self._choose(f"Export the {name.title()}", f"-{name}", "CSV", ".csv"):
+            self.write(Activity.EXPORTING, target, lambda _: write_table(target, rows), Saved())
+
+    def export_maps(self) -> None:
+        document, answer = self.document, ALL_MAPS
+        if document.camera.framing.box.area > MOST_SAMPLED:
+            question = "The uncertainty takes some minutes for each megapixel. The other maps take seconds."
+            answer = dialogs.ask(self.window, question, "Leave It Out", ALL_MAPS) or ""
+        if answer and (target := self._choose("Export the Maps", "-maps", "Float TIFF", *maps.SUFFIXES)):
+            self.studio.stop_working_ahead()
+            evaluator, is_whole = document.evaluator.fork(), answer == ALL_MAPS
+            job = partial(maps.write_maps, target, evaluator, document.recipe, uncertainty=is_whole)
+            self.write(Activity.EXPORTING, target, job, Saved())
 
     def copy(self) -> None:
         if not self.may_write():

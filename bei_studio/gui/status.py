@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStatusBar
 from bei_studio.gui.controls import STEPS, button, label, progress_bar
 from bei_studio.gui.model.maps import MOST_SIGMA
 from bei_studio.gui.model.studio import Studio
+from bei_studio.gui.model.wording import channel_names
 from bei_studio.gui.model.worker import Activity
 
 
@@ -25,13 +26,13 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self.studio = studio
         self.activity = label()
-        self.pixel = label(faint=True)
+        self.pixel = label()
         self.zoom = label()
         self.bar = progress_bar(maximumWidth=160)
         self.cancel = button("Cancel", "Stop this work (Esc)", studio.cancel)
         for widget in (self.activity, self.bar, self.cancel, self.pixel, self.zoom):
             self.addPermanentWidget(widget)
-        self.zoom.setContentsMargins(14, 0, 0, 0)
+        self.zoom.setIndent(20)
         self.setContentsMargins(6, 0, 8, 0)
         self.setFixedHeight(self.cancel.sizeHint().height() + 6)  # or the picture would jump when work starts
         studio.said.connect(lambda text: self.showMessage(text, 12_000))
@@ -51,7 +52,7 @@ class StatusBar(QStatusBar):
         if runner and runner.activity:
             self.activity.setText(runner.activity + time_left(runner.began, runner.share))
             self.bar.setValue(round(STEPS * runner.share))
-        self.zoom.setText(f"{self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
+        self.zoom.setText(f"Zoom {self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
 
     def show_pixel(self, point: QPointF | None) -> None:
         pixels, maps = self.studio.prepared.picture.pixels, self.studio.maps
@@ -59,7 +60,9 @@ class StatusBar(QStatusBar):
             self.pixel.clear()
             return
         x, y = int(point.x()), int(point.y())
-        text = f"x {x}, y {y}:  " + "  ".join(f"{value:.5g}" for value in np.atleast_1d(pixels[y, x]))
+        values = zip(channel_names(self.studio.prepared.observation), np.atleast_1d(pixels[y, x]), strict=False)
+        groups = [[f"x {x}", f"y {y}"], [f"{name} {value:.5g}" for name, value in values]]
         if maps and self.studio.overlay and maps.planes[2, y, x]:
-            text += f"   σ {maps.planes[0, y, x] / 255 * MOST_SIGMA:.2f} px   θ {maps.planes[1, y, x] / 255 * 180:.0f}°"
-        self.pixel.setText(text)
+            sigma, angle = maps.planes[:2, y, x] / 255
+            groups.append([f"Blur σ {sigma * MOST_SIGMA:.2f} px", f"Direction θ {angle * 180:.0f}°"])
+        self.pixel.setText("   │   ".join("   ".join(group) for group in groups))

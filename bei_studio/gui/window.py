@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from bei_studio.gui import dialogs
 from bei_studio.gui.batch.queue import Queue
+from bei_studio.gui.canvas.navigator import Navigator
+from bei_studio.gui.canvas.renderer import Renderer
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.compare.view import CompareView
-from bei_studio.gui.controls import row
+from bei_studio.gui.controls import column, row
+from bei_studio.gui.instruments.drawer import Drawer
 from bei_studio.gui.menus import Menus
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.viewport import Viewport
 from bei_studio.gui.opening import Opening, can_take, copied
+from bei_studio.gui.overlay_bar import OverlayBar
 from bei_studio.gui.panels.sidebar import Sidebar
 from bei_studio.gui.saving import Saving
 from bei_studio.gui.status import StatusBar
@@ -36,6 +40,8 @@ class Window(QMainWindow):
         self.welcome, self.canvas = Welcome(self.opening), Canvas(studio.viewport)
         self.comparison = CompareView(studio, self.saving)
         self.sidebar = Sidebar(studio, self.opening)
+        self.navigator, self.overlays = Navigator(studio.viewport, self.canvas), OverlayBar(studio)
+        self.drawer = Drawer(studio, self.saving, lambda: tuple(pane.prior for pane in self.comparison.panes))
         self.queue = Queue(self.document, self)
         self.status = StatusBar(studio)
         self.pages = QStackedWidget()
@@ -43,7 +49,9 @@ class Window(QMainWindow):
         for page in (self.welcome, self.canvas, self.comparison):
             self.pages.addWidget(page)
         centre = QWidget()
-        layout = row(self.pages, self.sidebar)
+        middle = column(self.pages, self.drawer)
+        middle.setStretchFactor(self.pages, 1)
+        layout = row(middle, self.sidebar)
         layout.setSpacing(0)
         centre.setLayout(layout)
         self.setCentralWidget(centre)
@@ -61,6 +69,8 @@ class Window(QMainWindow):
         studio.failed.connect(self.show_error)
         self.document.opened.connect(self._opened)
         self.canvas.renderer.failed.connect(studio.failed)
+        self.canvas.shown.connect(self.navigator.follow)
+        self.drawer.changed.connect(self.canvas.update)
         self.canvas.stroked.connect(self.sidebar.repair.apply)
         self.canvas.hovered.connect(self.status.show_pixel)
         self.comparison.adopted.connect(lambda: self.menus.compare.setChecked(False))
@@ -92,7 +102,7 @@ class Window(QMainWindow):
 
     def _opened(self) -> None:
         self.menus.compare.setChecked(False)
-        self.sidebar.page.go.setFocus()
+        self.sidebar.go.setFocus()
 
     def refresh(self) -> None:
         studio, document, repair = self.studio, self.document, self.sidebar.repair
@@ -106,12 +116,15 @@ class Window(QMainWindow):
         )
         self.setWindowModified(document.has_unsaved_result)
         self.sidebar.refresh()
+        self.overlays.refresh()
+        self.drawer.setVisible(self.menus.inspect.isChecked() and self.pages.currentWidget() is self.canvas)
+        self.drawer.refresh()
         self.menus.refresh()
         if studio.is_comparing:
             self.comparison.refresh()
         elif document.is_open:
             self.canvas.show_shot(studio.shot())
-        handler = self.sidebar.handler()
+        handler = self.sidebar.handler() or (None if studio.task == "inpaint" else self.drawer.handler())
         tools = handler, repair.tool if studio.task == "inpaint" and not handler else None, repair.brush.box.value()
         if tools != (self.canvas.handler, self.canvas.tool, self.canvas.brush_width) or handler:
             self.canvas.handler, self.canvas.tool, self.canvas.brush_width = tools
@@ -126,6 +139,14 @@ class Window(QMainWindow):
         self.studio.choose(is_comparing=on)
         if on:
             self.comparison.enter()
+
+    def inspect(self, on: bool) -> None:
+        if on and self.studio.task in ("inpaint", "crop"):  # those take the clicks
+            self.studio.choose(task="upscale")
+        self.refresh()
+
+    def snapshot(self) -> QImage:
+        return self.comparison.grab().toImage() if self.studio.is_comparing else self.canvas.snapshot()
 
     def split(self, on: bool) -> None:
         self.canvas.split = 0.5 if on else None
@@ -183,5 +204,5 @@ class Window(QMainWindow):
         self.saving.recovery.forget()
         self.queue.runner.shut_down()
         self.queue.close()
-        for canvas in self.findChildren(Canvas):
-            canvas.renderer.shut_down()
+        for renderer in self.findChildren(Renderer):
+            renderer.shut_down()

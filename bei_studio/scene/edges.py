@@ -104,8 +104,10 @@ def walk(fine: ndarray) -> ndarray:
 
 def measure(tile: Tile) -> Edges:
     """A prior may assume another capture than the observation states. What σ is depends on it, so the scene is
-    first brought to agree with the picture under the stated one."""
+    first brought to agree with the picture under the stated one. A cleaned scene is not meant to agree."""
     fine = tile.bare(FINENESS)
+    if tile.is_cleaned:
+        return Edges(*walk(fine))
     picture = tile.picture[:, 1:-1, 1:-1]
     spread = max(tile.observation.blur * FINENESS, 0.3)
     capture = [taps(np.arange(side) * FINENESS + 1.0, side * FINENESS, GAUSSIAN, spread) for side in picture.shape[1:]]

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QMessageBox
 from bei_studio.gui import dialogs
 from bei_studio.gui.canvas.images import to_pixels
 from bei_studio.gui.canvas.widget import Canvas
+from bei_studio.gui.theme import apply_theme
 from bei_studio.gui.window import Window
 
 PATIENCE = 120_000  # a first run compiles kernels
@@ -65,12 +66,22 @@ class User:
         self.waits()
 
     def unfolds(self, panel):
-        self.sidebar.folds[panel].button.setChecked(True)
-        self.waits()
+        if self.sidebar.unfolded is not panel:
+            self.clicks(self.sidebar.cards[panel].heading)
+
+    def reaches(self, widget):
+        """Unfolds the panel that a control is in."""
+        for panel in self.sidebar.cards:
+            if panel.isAncestorOf(widget) or (widget is panel.go and not widget.isVisible()):
+                self.unfolds(panel)
+        assert widget.isVisible()
+
+    def switches(self, panel):
+        self.clicks(self.sidebar.cards[panel].switch)
 
     def slides(self, dial, *shifts):
         slider = dial.slider
-        self.sidebar.ensureWidgetVisible(slider)
+        self.reaches(slider)
         x, y = 7 + round((slider.width() - 14) * slider.value() / slider.maximum()), slider.height() // 2
         self.drags(slider, (x, y), *((x + shift, y) for shift in shifts))
 
@@ -98,11 +109,13 @@ class User:
         self.waits()
 
     def clicks(self, widget, at=None, waits=True):
+        self.reaches(widget)
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or widget.rect().center())
         if waits:
             self.waits()
 
     def types(self, box, text):
+        self.reaches(box)
         box.setFocus()
         box.selectAll()
         self.qtbot.keyClicks(box, text)
@@ -115,9 +128,6 @@ class User:
             self.qtbot.wait(5)
         self.qtbot.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=QPoint(*points[-1]))
         self.waits()
-
-    def chooses_task(self, index):
-        self.clicks(self.sidebar.tabs, self.sidebar.tabs.tabRect(index).center())
 
     def reads_error(self):
         (box,) = [box for box in self.window.findChildren(QMessageBox) if box.isVisible()]
@@ -133,6 +143,7 @@ def user(qtbot, monkeypatch, tmp_path_factory, qapp):
     qapp.setOrganizationName("Tests")
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path_factory.mktemp("settings")))
+    apply_theme()
     user = User(qtbot, monkeypatch)
     yield user
     unread = [box.text() + box.detailedText() for box in user.window.findChildren(QMessageBox) if box.isVisible()]

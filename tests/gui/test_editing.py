@@ -34,10 +34,11 @@ def exported(user, folder):
 def test_clean_up_says_what_it_found_and_its_levels_move_and_reset(user, opens, tmp_path):
     opens(NOISY)
     panel = user.sidebar.clean
+    user.unfolds(panel)
     noise = panel.dials["noise"]
-    assert "noise" in panel.found.text() and noise.box.value() == round(100 * bei.gauge(NOISY).noise, 2)
+    assert "noise" in panel.summary() and noise.box.value() == round(100 * bei.gauge(NOISY).noise, 2)
     assert panel.amount.box.value() == 0 and not noise.reset.isVisible()
-    user.clicks(panel.go)
+    user.clicks(panel.same_size)
     user.presses(Key.Key_1, control=True)
     assert (user.sees()[1:-1, 1:-1] == bei.clean(NOISY)[1:-1, 1:-1]).all()
     user.types(noise.box, "1")
@@ -63,12 +64,13 @@ def test_pixel_art_is_suggested(user, opens, tmp_path):
     user.clicks(user.sidebar.upscale.go)
     assert (exported(user, tmp_path) == sprite().repeat(4, 0).repeat(4, 1)).all()
     opens(NOISY, "b.png")
+    user.unfolds(user.sidebar.clean)
     assert not user.sidebar.clean.pixel_art.isVisible() and user.document.recipe.prior == "learned"
 
 
 def test_the_frame_is_dragged_proportioned_and_turned(user, photo_file, photo, tmp_path):
     user.opens(photo_file)
-    user.chooses_task(3)
+    user.unfolds(user.sidebar.crop)
     page, canvas = user.sidebar.crop, user.window.canvas
     user.drags(canvas, user.place(0, 0), user.place(5, 5), user.place(20, 10))
     user.drags(canvas, user.place(50, 30), user.place(40, 30), user.place(10, 24))
@@ -87,15 +89,15 @@ def test_the_frame_is_dragged_proportioned_and_turned(user, photo_file, photo, t
 
 def test_a_line_along_the_horizon_straightens_and_masks_stay_in_place(user, photo_file, photo):
     user.opens(photo_file)
-    user.chooses_task(3)
+    user.unfolds(user.sidebar.crop)
     user.clicks(user.sidebar.crop.level)
     user.drags(user.window.canvas, (100, 300), (300, 310), (500, 335))
     assert user.document.recipe.rotate == pytest.approx(-5, abs=0.01) and not user.sidebar.crop.level.isChecked()
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     user.drags(user.window.canvas, user.place(30, 30), user.place(50, 30))
     assert user.mask[26:34, 30:50].all() and not user.mask[38:].any()
     user.clicks(user.sidebar.repair.go)
-    user.chooses_task(0)
+    user.unfolds(user.sidebar.upscale)
     user.clicks(user.sidebar.upscale.go)
     user.presses(Key.Key_1, control=True)
     assert (user.sees() == bei.upscale(user.pixels, 4, rotate=user.document.recipe.rotate)).all()
@@ -103,11 +105,11 @@ def test_a_line_along_the_horizon_straightens_and_masks_stay_in_place(user, phot
 
 def test_a4_can_be_exactly_a4(user, opens):
     opens(shapes(200, 340))
-    user.sidebar.sizes.paper.activated.emit(3)
+    user.sidebar.upscale.paper.activated.emit(3)
     user.waits()
     assert user.document.camera.size == (4216, 2480)
-    user.clicks(user.sidebar.sizes.exact)
-    assert user.document.camera.size == (3508, 2480) and not user.sidebar.sizes.exact.isVisible()
+    user.clicks(user.sidebar.upscale.exact)
+    assert user.document.camera.size == (3508, 2480) and not user.sidebar.upscale.exact.isVisible()
 
 
 def test_tone_by_auto_a_click_and_sliders(user, opens, photo, tmp_path):
@@ -137,7 +139,7 @@ def test_a_raw_is_developed_anew_at_another_exposure(user, tmp_path):
 
 def test_undo_covers_sliders_and_a_drag_is_one_step(user, photo_file):
     user.opens(photo_file)
-    scale = user.sidebar.sizes.scale
+    scale = user.sidebar.upscale.scale
     user.slides(scale, 20, 40, 60)
     dragged = scale.box.value()
     user.window.menus.strip.trigger()
@@ -150,13 +152,13 @@ def test_undo_covers_sliders_and_a_drag_is_one_step(user, photo_file):
 
 def test_another_pattern_or_method_keeps_the_repairs(user, opens, photo):
     opens(mosaic := mosaic_of(photo, "GBRG"))
-    user.chooses_task(2)
+    user.unfolds(user.sidebar.demosaic)
     user.clicks(user.sidebar.demosaic.patterns.buttons["RGGB"])
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     user.drags(user.window.canvas, user.place(10, 20), user.place(70, 40))
     mask = user.mask
     user.clicks(user.sidebar.repair.go)
-    user.chooses_task(2)
+    user.unfolds(user.sidebar.demosaic)
     user.clicks(user.sidebar.demosaic.patterns.buttons["GBRG"])
     user.studio.change(prior="bei")
     user.waits()
@@ -166,6 +168,7 @@ def test_another_pattern_or_method_keeps_the_repairs(user, opens, photo):
 def test_no_setting_acts_unseen_or_is_shown_in_vain(user, opens, tmp_path):
     opens(NOISY)
     user.studio.change(prior="bei", capture_blur=0.8, wrap=True, scale=2, clean=0)
+    user.unfolds(user.sidebar.clean)
     plain = exported(user, tmp_path)
     user.studio.change(capture_noise=0.05)
     assert (exported(user, tmp_path) != plain).any() and user.sidebar.clean.dials["noise"].isVisible()
@@ -186,7 +189,7 @@ def test_every_frame_is_repaired_and_an_mrf_repairs_as_the_api_does(user, tmp_pa
     Image.fromarray(frames[0]).save(tmp_path / "a.png", save_all=True, append_images=[Image.fromarray(frames[1])])
     user.opens(tmp_path / "a.png")
     user.studio.change(prior="tv")
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     user.drags(user.window.canvas, user.place(200, 400), user.place(240, 420))
     mask = user.mask
     user.clicks(user.sidebar.repair.go)
@@ -197,7 +200,7 @@ def test_every_frame_is_repaired_and_an_mrf_repairs_as_the_api_does(user, tmp_pa
 
 def test_a_repair_that_fails_gives_the_mask_back(user, photo_file):
     user.opens(photo_file)
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     user.sidebar.repair.menu.actions()[1].trigger()
     user.clicks(user.sidebar.repair.go)
     assert "whole picture" in user.reads_error() and user.mask.all() and not user.document.recipe.repairs

@@ -11,7 +11,7 @@ PRINT = spoilt(shapes(200, 200), blur=0.8, noise=0.01)
 def repairing(user, path, pixels):
     bei.write(path / "a.png", pixels)
     user.opens(path / "a.png")
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     return user.sidebar.repair, user.window.canvas
 
 

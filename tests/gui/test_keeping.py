@@ -26,7 +26,7 @@ Key = Qt.Key
 
 def repairs_and_paints(user, path):
     user.opens(path)
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     user.drags(user.window.canvas, user.place(10, 20), user.place(70, 40))
     user.clicks(user.sidebar.repair.go)
     user.drags(user.window.canvas, user.place(10, 50), user.place(30, 50))

@@ -39,7 +39,7 @@ def test_sliders_recapture_and_what_is_saved_is_what_was_shown(user, photo_file,
     user.presses(Key.Key_1, control=True)
     monkeypatch.setattr(learned, "run", None)  # any further inference would fail
     user.unfolds(user.sidebar.look)
-    sizes, look = user.sidebar.sizes, user.sidebar.look
+    sizes, look = user.sidebar.upscale, user.sidebar.look
     for dial, shift in ((sizes.scale, 20), (look.sharpness, -40), (look.grain, 60)):
         user.slides(dial, shift // 2, shift)
     recipe = user.document.recipe
@@ -52,7 +52,7 @@ def test_sliders_recapture_and_what_is_saved_is_what_was_shown(user, photo_file,
 def test_sizes_can_be_typed_or_taken_from_paper(user, tmp_path):
     bei.write(tmp_path / "a.png", shapes(67, 101))
     user.opens(tmp_path / "a.png")
-    sizes = user.sidebar.sizes
+    sizes = user.sidebar.upscale
     user.types(sizes.wide, "250")
     assert user.document.camera.size == (250, 166) and sizes.high.value() == 166
     user.types(sizes.wide, "99999")
@@ -107,8 +107,7 @@ def test_overlays_show_on_edges_and_fade_where_flat(user, index, tmp_path):
     bei.write(tmp_path / "a.png", picture)
     user.opens(tmp_path / "a.png")
     user.clicks(user.sidebar.upscale.go)
-    user.clicks(user.sidebar.folds[user.sidebar.overlays].button)
-    user.sidebar.overlays.kind.setCurrentIndex(index)
+    user.window.overlays.kind.setCurrentIndex(index)
     user.waits()
     colourful = np.ptp(user.sees()[20:-20].astype(int), axis=2)
     middle = colourful.shape[1] // 2
@@ -154,7 +153,7 @@ def test_unsaved_work_is_not_dropped_unasked(user, photo_file):
 
 def test_a_painted_mask_is_asked_about_until_it_is_in_a_file(user, photo_file):
     user.opens(photo_file)
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     user.drags(user.window.canvas, user.place(10, 20), user.place(40, 20))
     user.answers(None)
     assert not user.window.close() and "not repaired yet" in user.questions.pop()
@@ -187,7 +186,7 @@ def test_the_window_is_colour_managed(user, shape, tmp_path):
 
 def test_painting_repairing_and_undoing(user, photo_file, photo):
     user.opens(photo_file)
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     canvas, page = user.window.canvas, user.sidebar.repair
     user.presses(Key.Key_BracketLeft)
     assert canvas.brush_width == 10
@@ -209,7 +208,7 @@ def test_painting_repairing_and_undoing(user, photo_file, photo):
     user.clicks(page.each_stroke, QPoint(6, page.each_stroke.height() // 2))
     user.drags(canvas, user.place(60, 5), user.place(66, 25))
     assert not user.mask.any() and (user.pixels[5:25, 60:66] != photo[5:25, 60:66]).any()
-    user.types(user.sidebar.sizes.scale.box, "2")
+    user.types(user.sidebar.upscale.scale.box, "2")
     user.saves(photo_file.with_name("out.png"))
     assert (bei.read(photo_file.with_name("out.png")).pixels == bei.upscale(user.pixels, 2)).all()
 
@@ -236,7 +235,7 @@ def test_the_mask_menu_and_painting_by_keyboard(user, photo_file):
 def test_choosing_a_pattern_demosaics_at_once(user, photo_file, photo):
     bei.write(photo_file.with_name("mosaic.png"), mosaic_of(photo, "GBRG"))
     user.opens(photo_file.with_name("mosaic.png"))
-    user.chooses_task(2)
+    user.unfolds(user.sidebar.demosaic)
     page = user.sidebar.demosaic
     assert "GRBG" in page.hint.text()
     user.clicks(page.patterns.buttons["RGGB"])
@@ -247,11 +246,11 @@ def test_choosing_a_pattern_demosaics_at_once(user, photo_file, photo):
     assert psnr(user.pixels, photo) > 38 and f"{psnr(user.pixels, photo):.2f} dB" in page.hint.text()
 
 
-@pytest.mark.parametrize("task", [0, 1, 2])
+@pytest.mark.parametrize("task", ["upscale", "repair", "demosaic"])
 def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
     user.opens(photo_file)
-    user.chooses_task(task)
-    if task == 1:
+    user.unfolds(getattr(user.sidebar, task))
+    if task == "repair":
         user.drags(user.window.canvas, user.place(10, 20), user.place(70, 40))
     user.presses(Key.Key_M, control=True)
     view = user.window.comparison
@@ -283,7 +282,7 @@ def test_a_view_left_over_from_a_larger_picture_draws_nothing(shape, qapp):
 def test_a_picture_that_cannot_be_scored_is_still_compared(user, tmp_path, photo):
     bei.write(tmp_path / "grey.png", photo[..., 0])
     user.opens(tmp_path / "grey.png")
-    user.chooses_task(2)
+    user.unfolds(user.sidebar.demosaic)
     user.presses(Key.Key_M, control=True)
     view = user.window.comparison
     user.presses(Key.Key_K, control=True)
@@ -296,11 +295,11 @@ def test_a_picture_that_cannot_be_scored_is_still_compared(user, tmp_path, photo
 def test_advanced_settings_reach_the_result(user, photo_file, photo):
     user.opens(photo_file)
     user.clicks(user.sidebar.upscale.go)
-    user.clicks(user.sidebar.folds[user.sidebar.advanced].button)
-    panel = user.sidebar.advanced
+    user.unfolds(user.sidebar.method)
+    panel = user.sidebar.method
     panel.prior.setFocus()
     user.presses(Key.Key_End)
-    user.types(next(field for setting, field in panel.fields.items() if setting.name == "lambda_"), "0,01")
+    user.types(next(field for setting, field in panel.boxes.items() if setting.name == "lambda_"), "0,01")
     user.saves(photo_file.with_name("out.png"))
     assert (bei.read(photo_file.with_name("out.png")).pixels == bei.upscale(photo, 4, prior="tv", lambda_=0.01)).all()
 
@@ -327,7 +326,7 @@ def test_every_page_of_a_stack_of_mosaics_is_demosaicked(user, tmp_path):
     mosaics = [mosaic_of(shapes(40, 50, seed), "RGGB") for seed in range(3)]
     bei.write(tmp_path / "a.tif", bei.Picture(mosaics[0], more=tuple(map(bei.Picture, mosaics[1:]))))
     user.opens(tmp_path / "a.tif")
-    user.chooses_task(2)
+    user.unfolds(user.sidebar.demosaic)
     user.clicks(user.sidebar.demosaic.patterns.buttons["RGGB"])
     user.saves(tmp_path / "b.tif")
     for frame, mosaic in zip(bei.read(tmp_path / "b.tif").frames, mosaics, strict=True):
@@ -341,11 +340,11 @@ def test_a_raw_opens_developed_and_that_is_no_edit(user, tmp_path):
     document = user.document
     developed = bei.read(tmp_path / "a.dng").pixels
     assert (user.pixels == developed).all() and not document.has_unsaved_result
-    user.chooses_task(1)
+    user.unfolds(user.sidebar.repair)
     user.drags(user.window.canvas, user.place(10, 20), user.place(70, 40))
     user.clicks(user.sidebar.repair.go)
     assert (user.pixels != developed).any()
-    user.chooses_task(2)
+    user.unfolds(user.sidebar.demosaic)
     user.clicks(user.sidebar.demosaic.patterns.buttons["GRBG"])
     assert "camera says GRBG" in user.sidebar.demosaic.hint.text()
     user.presses(Key.Key_Z, control=True)

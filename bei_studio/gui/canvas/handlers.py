@@ -47,6 +47,11 @@ class Handler:
     def paint(self, painter: QPainter, area: QRectF, view: View, density: float) -> None:
         pass
 
+    def pixel_at(self, point: QPointF) -> tuple[int, int] | None:
+        """None beside the picture."""
+        at, (width, height) = self.studio.viewport.view.to_picture(point), self.studio.document.box.size
+        return (int(at.x()), int(at.y())) if 0 <= at.x() < width and 0 <= at.y() < height else None
+
 
 class GreyPicker(Handler):
     def __init__(self, studio: Studio, on_done: Callable[[], object]) -> None:
@@ -55,9 +60,7 @@ class GreyPicker(Handler):
 
     def release(self, point: QPointF) -> None:
         studio, document = self.studio, self.studio.document
-        at = studio.viewport.view.to_picture(point)
-        if QRectF(0, 0, *document.box.size).contains(at) and studio.is_free():
-            spot = int(at.x()), int(at.y())
+        if (spot := self.pixel_at(point)) and studio.is_free():
             studio.attempt(partial(tone.balanced, document.source, studio.prepared.observation, document.recipe, *spot))
             self.on_done()
 

@@ -68,6 +68,12 @@ def to_pixels(image: QImage) -> ndarray:
     return pixels[..., : 4 if image.hasAlphaChannel() else 3].copy()
 
 
+def brightness(image: QImage) -> ndarray:
+    """(H, W) bytes, of one of this module's images. Qt's own conversion is too slow for a frame."""
+    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+    return (pixels[..., 1] >> 1) + (pixels[..., 0] >> 2) + (pixels[..., 2] >> 2)
+
+
 def shrunk(pixels: ndarray, box: Box, factor: int, quick: bool, weighs_by_alpha: bool) -> ndarray:
     """For each block of `factor` pixels a side in `box`, its mean weighted by alpha, or if `quick` just one pixel.
 

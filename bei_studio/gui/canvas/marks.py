@@ -3,7 +3,7 @@
 import itertools
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QRegion
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QRegion
 
 from bei_studio.gui.canvas.images import to_image
 from bei_studio.gui.canvas.overlays import colours
@@ -63,6 +63,13 @@ def paint_line(painter: QPainter, line: QLineF) -> None:
     for pen in (QPen(SHADE, 3), QPen(WHITE, 1.5)):
         painter.setPen(pen)
         painter.drawLine(line)
+
+
+def paint_outline(painter: QPainter, outline: QPolygonF) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(SHADE, 3), QPen(WHITE, 1)):
+        painter.setPen(pen)
+        painter.drawPolygon(outline)
 
 
 def paint_crop(painter: QPainter, area: QRectF, crop: QRectF) -> None:

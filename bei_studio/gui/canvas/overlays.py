@@ -5,19 +5,10 @@ import functools
 import numpy as np
 from numpy import ndarray
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from bei_studio.gui.canvas.images import to_image
-from bei_studio.gui.model.maps import (
-    BLUR,
-    DIRECTION,
-    MOST_DEVIATION,
-    UNCERTAINTY,
-    EdgeMaps,
-    Kind,
-    Uncertainty,
-    in_bytes,
-)
+from bei_studio.gui.canvas.images import blank, brightness, to_image
+from bei_studio.gui.model.maps import BLUR, DIRECTION, EdgeMaps, Kind, Patch, in_bytes
 from bei_studio.gui.model.viewport import View
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.pixels import bounds
@@ -38,9 +29,18 @@ def paint_map(painter: QPainter, view: View, box: Box, kind: Kind, values: ndarr
     painter.drawImage(QRectF(box.left, box.top, *box.size), to_image(np.dstack([colours(kind)[values], strength])))
 
 
-def paint_uncertainty(painter: QPainter, view: View, uncertainty: Uncertainty) -> None:
-    box, shares = uncertainty.box, uncertainty.deviation / MOST_DEVIATION
-    paint_map(painter, view, box, UNCERTAINTY, in_bytes(shares), in_bytes(3 * shares - 0.4))
+def greyed(image: QImage, view: View) -> QImage:
+    """Grey and flatter, since a map's colours would vanish into a colourful picture, or into black or white."""
+    layer = blank(view.size)
+    with QPainter(layer) as painter:
+        painter.setClipRect(view.outline)
+        painter.drawImage(0, 0, to_image(brightness(image) // 2 + 56))
+    return layer
+
+
+def paint_patch(painter: QPainter, view: View, kind: Kind, patch: Patch) -> None:
+    box = patch.box
+    paint_map(painter, view, box, kind, in_bytes(patch.shares), in_bytes(patch.strength))
     painter.setPen(QPen(QColor("white"), 0, Qt.PenStyle.DashLine))
     painter.drawRect(QRectF(box.left, box.top, *box.size))
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QBrush, QImage, QPainter, QTransform
 
 from bei_studio.gui.canvas import overlays
 from bei_studio.gui.canvas.images import any_in_blocks, blank, copied, displayable, shrunk, to_image
-from bei_studio.gui.model.maps import Uncertainty
+from bei_studio.gui.model.maps import Patch
 from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.viewport import View
 from bei_studio.imaging.boxes import Box
@@ -153,12 +153,12 @@ def mixed_layer(shot: Shot, view: View) -> QImage:
 def draw(shot: Shot, view: View, quick: bool) -> Drawing:
     after = mixed_layer(shot, view) if quick and shot.is_mixing else scene_layer(shot, view, quick)
     if shot.overlay and shot.maps:
-        after = copied(after)  # it may be a cached layer
+        after = overlays.greyed(after, view)
         with QPainter(after) as painter:
             painter.setOpacity(shot.opacity)
             painter.setClipRect(view.outline)
-            if isinstance(shot.maps, Uncertainty):
-                overlays.paint_uncertainty(painter, view, shot.maps)
+            if isinstance(shot.maps, Patch):
+                overlays.paint_patch(painter, view, shot.overlay, shot.maps)
             else:
                 overlays.paint_edges(painter, view, shot.overlay, shot.maps, 3 if quick else 1)
     before = plain_layer(shot.before, None, view, quick) if shot.before else None

@@ -14,6 +14,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
+from bei_studio.gui import theme
 from bei_studio.gui.canvas import marks
 from bei_studio.gui.canvas.brush import Stroke, Tool
 from bei_studio.gui.canvas.handlers import Handler
@@ -22,7 +23,6 @@ from bei_studio.gui.canvas.renderer import Renderer
 from bei_studio.gui.canvas.rendering import AVOIDED_COLOUR, MASK_COLOUR, Drawing
 from bei_studio.gui.model.shot import Shot
 from bei_studio.gui.model.viewport import Viewport
-from bei_studio.gui.theme import is_light
 
 GRIP = 10  # how near the split's line a press takes hold of it
 TABBING = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
@@ -31,6 +31,7 @@ ARROWS = {Qt.Key.Key_Left: (1, 0), Qt.Key.Key_Right: (-1, 0), Qt.Key.Key_Up: (0,
 
 class Canvas(QWidget):
     stroked = Signal(object)
+    shown = Signal(object)  # a drawing
     hovered = Signal(object)  # a point of the picture, or None
 
     def __init__(self, viewport: Viewport, parent: QWidget | None = None) -> None:
@@ -73,6 +74,7 @@ class Canvas(QWidget):
         self.drawing, self._fresh = drawing, True
         self._redraw_stroke(0)
         self.update()
+        self.shown.emit(drawing)
 
     @property
     def is_current(self) -> bool:
@@ -103,9 +105,16 @@ class Canvas(QWidget):
                 painter, QColor(*AVOIDED_COLOUR if self.stroke.tool is Tool.AVOID else MASK_COLOUR), start
             )
 
+    def snapshot(self) -> QImage:
+        """What is on screen, with its marks but without the navigator."""
+        image = QImage(*self.viewport.size, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        self.render(image, renderFlags=QWidget.RenderFlag.DrawWindowBackground)
+        return image
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(event.rect(), QColor("#c9cacd" if is_light() else "#161719"))
+            painter.fillRect(event.rect(), theme.colours().ground)
             if self.drawing:
                 self._paint_drawing(painter, self.drawing)
                 self._paint_marks(painter, self.drawing)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from bei_studio.compare.sheets import figures
 from bei_studio.gui.canvas.widget import Canvas
@@ -27,8 +27,7 @@ class Pane(QWidget):
             "Use This", "Work with this method, and leave the comparison", lambda: self.adopted.emit(self.prior)
         )
         self.canvas = Canvas(viewport)
-        self.note = label()
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.note = label(shrinks=True)
         self.scene: Scene | None = None
         self.scored: Scored | None = None
         self.is_finished = False
@@ -63,6 +62,7 @@ class Pane(QWidget):
         self.scene, self.is_finished = scene, is_finished
         self.progress += 1
         self.note.setText(prior_named(self.prior).summary if is_finished else WORKING)
+        self.note.setToolTip(prior_named(self.prior).summary)  # a narrow pane cuts it off
 
     def take_score(self, scored: Scored) -> None:
         self.scored, self.is_finished = scored, True

@@ -1,32 +1,49 @@
 """What the overlays show: the blur and direction of edges, and where the model is unsure."""
 
-from collections.abc import Generator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box
+from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.maps import SAMPLED_SIDE, uncertainty_in
 from bei_studio.pipeline.recipe import Recipe
-from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
 MOST_SIGMA, MOST_DEVIATION = 1.5, 0.05  # the ends of the colour bars
 CLEAR_SLOPE, CLEAR_CONTRAST = 0.035, 0.15  # an edge this steep and high is drawn at full strength
-SAMPLED_SIDE, SAMPLED_FINENESS = 128, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """A map of the input pixels `box`, on any grid. Both arrays run from 0 to 1."""
+
+    box: Box
+    shares: ndarray  # of the colour bar
+    strength: ndarray
 
 
 @dataclass(frozen=True)
 class Kind:
     title: str
-    colour_map: str
+    colour_map: str  # one of pyqtgraph's
     ends: tuple[str, str]
+    # Given what is in view. It runs on a worker, and again for another scene or once the view has left the patch.
+    patch: Callable[[Evaluator, Recipe, Box], Patch] | None = None
+
+
+def uncertainty(evaluator: Evaluator, recipe: Recipe, visible: Box) -> Patch:
+    observation = evaluator.observation(recipe)
+    box = observation.box.around(visible, (SAMPLED_SIDE, SAMPLED_SIDE))
+    shares = uncertainty_in(observation, box, recipe) / MOST_DEVIATION
+    return Patch(box, shares, 3 * shares - 0.4)
 
 
 BLUR = Kind("Blur map (σ)", "viridis", ("0", f"{MOST_SIGMA} px"))
 DIRECTION = Kind("Edge direction (θ)", "CET-C6", ("0°", "180°"))
-UNCERTAINTY = Kind("Uncertainty", "inferno", ("0", f"{MOST_DEVIATION:.0%}"))
-KINDS = (BLUR, DIRECTION, UNCERTAINTY)
+KINDS = (BLUR, DIRECTION, Kind("Uncertainty", "inferno", ("0", f"{MOST_DEVIATION:.0%}"), uncertainty))
 
 
 def in_bytes(shares: ndarray) -> ndarray:
@@ -52,20 +69,3 @@ class EdgeMaps:
             self.planes[:, *box.slices] = in_bytes(np.array(shares))
             self.known.add(box)
             yield count / len(boxes)
-
-
-@dataclass(frozen=True)
-class Uncertainty:
-    """How far posterior samples of `box` disagree: their standard deviation, on a finer grid."""
-
-    box: Box
-    deviation: ndarray = field(compare=False)
-
-
-def uncertainty(observation: Observation, visible: Box, recipe: Recipe) -> Uncertainty:
-    from bei_studio.priors.bei.posterior import sample
-
-    box = observation.box.around(visible, (SAMPLED_SIDE, SAMPLED_SIDE))
-    gamma, omega = (recipe.settings.get(name) for name in ("gamma", "omega"))
-    samples = sample(observation, SAMPLED_FINENESS, region=box, count=6, sweeps=8, gamma=gamma, omega=omega)
-    return Uncertainty(box, samples.std(0).mean(2))

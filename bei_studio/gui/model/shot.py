@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bei_studio.gui.model.maps import EdgeMaps, Kind, Uncertainty
+from bei_studio.gui.model.maps import EdgeMaps, Kind, Patch
 from bei_studio.imaging.masks import Mask
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
@@ -27,7 +27,7 @@ class Shot:
     before: PlainPicture | None = None
     masks: tuple[Mask, ...] = ()
     overlay: Kind | None = None
-    maps: EdgeMaps | Uncertainty | None = None
+    maps: EdgeMaps | Patch | None = None
     opacity: float = 1.0
     progress: int = 0  # counts the scene's improvements
     avoided: Mask | None = None

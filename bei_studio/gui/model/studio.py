@@ -20,7 +20,6 @@ from bei_studio.pipeline.stage import observed
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.scene import Scene
 
-TASKS = ("upscale", "inpaint", "demosaic", "crop")
 NOTHING = Box(0, 0, 0, 0)
 
 
@@ -42,12 +41,14 @@ class Studio(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.document, self.viewport = Document(self), Viewport(self)
-        self.runners = self.inferring, self.preparing, self.file_work = Runner(self), Runner(self), Runner(self)
-        self.task = TASKS[0]
+        self.runners = tuple(Runner(self) for _ in range(4))  # the status bar shows the last that is busy
+        self.inferring, self.inspecting, self.preparing, self.file_work = self.runners
+        self.task = "upscale"
         self.overlay: maps.Kind | None = None
         self.opacity = 0.7
         self.wants_before = self.is_comparing = self._is_closing = self._is_mixing = False
         self._progress = 0
+        self._camera: tuple[Recipe, Camera] | None = None
         self._rest = QTimer(self, singleShot=True, interval=40)
         self._opened()
         self._rest.timeout.connect(self._infer)
@@ -70,7 +71,11 @@ class Studio(QObject):
 
     @property
     def camera(self) -> Camera:
-        return self.document.evaluator.camera(self.document.recipe, self.prepared.recipe)
+        """Kept, since every panel asks for it in every frame of a drag."""
+        recipe = self.document.recipe
+        if self._camera is None or self._camera[0] is not recipe:
+            self._camera = recipe, self.document.evaluator.camera(recipe, self.prepared.recipe)
+        return self._camera[1]
 
     @property
     def cropping(self) -> Cropping:
@@ -94,7 +99,7 @@ class Studio(QObject):
             return Shot(self.picture, camera, before=before)
         unmade = [each.mask for each in recipe.repairs[len(self.prepared.recipe.repairs) :]]
         masks = (self.document.mask, *unmade) if self.task == "inpaint" else ()
-        shown = self.uncertainty if self.overlay is maps.UNCERTAINTY else self.maps
+        shown = self.patches.get(self.overlay) if self.overlay and self.overlay.patch else self.maps
         shot = Shot(self.picture, camera, self.scene, before, masks, self.overlay, shown, self.opacity, self._progress)
         return replace(shot, is_mixing=self._is_mixing, avoided=recipe.avoided if masks else None)
 
@@ -135,8 +140,12 @@ class Studio(QObject):
             self.viewport.zoom_to(1)
         self._infer()
 
+    @property
+    def usual_scale(self) -> int:
+        return 4 if self.camera.framing.box.area < 4e6 else 2
+
     def upscale(self) -> None:
-        self.look_closely(scale=4 if self.camera.framing.box.area < 4e6 else 2)
+        self.look_closely(scale=self.usual_scale)
 
     def repair(self) -> None:
         recipe = self.document.recipe
@@ -151,6 +160,8 @@ class Studio(QObject):
         elif self.preparing.busy:
             self.preparing.cancel()
             self._go_back()
+        elif self.inspecting.busy:
+            self.inspecting.cancel()
         elif self.inferring.activity not in (None, Activity.GAUGING):
             self.inferring.cancel()
             self._works_ahead = False
@@ -181,9 +192,10 @@ class Studio(QObject):
     def _take(self, prepared: work.Prepared) -> None:
         self.inferring.cancel()
         self.prepared, self._draft = prepared, None
+        self._camera = None
         self.survey: work.Survey | None = None
         self.maps: maps.EdgeMaps | None = None
-        self.uncertainty: maps.Uncertainty | None = None
+        self.patches: dict[maps.Kind, maps.Patch] = {}
         self._asked: object = None
         self._works_ahead = True
 
@@ -265,7 +277,7 @@ class Studio(QObject):
         if not document.is_open or self._is_closing or is_writing or not self._is_prepared(recipe):
             return
         key, sides = document.evaluator.scene_key(recipe), self.scene and self.scene.sides(self.camera)
-        asked = (key, self._needed(), sides, self._measures and visible) if self.is_surveyed else key
+        asked = (key, self._needed(), sides, self.overlay, self.overlay and visible) if self.is_surveyed else key
         if self.inferring.busy and self._asked == asked:
             return
         self._asked = asked
@@ -279,22 +291,25 @@ class Studio(QObject):
             is_moving = (lambda: self.viewport.is_moving) if works_ahead else None
             steps = partial(work.inferring, self.survey.scene, self.camera, self._needed(), measured, is_moving)
             self.inferring.start(Activity.INFERRING, steps, lambda _: self._rest.start(), lambda _: self._improved())
-        elif self.overlay is maps.UNCERTAINTY and not (self.uncertainty and self.uncertainty.box.clipped(visible).area):
-            draw = plain(maps.uncertainty, self.survey.scene.observation, visible, recipe)
-            self.inferring.start(Activity.SAMPLING, draw, self._sampled)
+        elif (kind := self.overlay) and kind.patch and not self._has_patch(kind):
+            job = plain(kind.patch, document.evaluator.fork(), recipe, visible)
+            self.inferring.start(Activity.MAPPING, job, partial(self._mapped, kind))
+
+    def _has_patch(self, kind: maps.Kind) -> bool:
+        return kind in self.patches and self.patches[kind].box.clipped(self.visible).area > 0
 
     def _surveyed(self, survey: work.Survey) -> None:
         old, new = self.scene, survey.scene
         if old is None or old.plain is not new.plain:
-            self.maps, self.uncertainty = maps.EdgeMaps(new), None
+            self.maps = maps.EdgeMaps(new)
         elif old.cleaned and new.cleaned:  # only a level has moved
             new.cleaned.start_from(old.cleaned, self._needed())
-        self.survey, self._works_ahead = survey, True
+        self.survey, self._works_ahead, self.patches = survey, True, {}
         self._infer()
         self.changed.emit()
 
-    def _sampled(self, uncertainty: maps.Uncertainty) -> None:
-        self.uncertainty = uncertainty
+    def _mapped(self, kind: maps.Kind, patch: maps.Patch) -> None:
+        self.patches[kind] = patch
         self.changed.emit()
 
     def _improved(self) -> None:

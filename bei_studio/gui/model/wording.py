@@ -6,6 +6,7 @@ from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import prior_named
 from bei_studio.scene.choices import PAPERS, PRINT_DPI
 from bei_studio.scene.flaws import SLIGHT, Flaws
+from bei_studio.scene.observation import Observation
 
 GRADES = (  # for each flaw: where the second and the third of its words begin
     ((0.7, 1.2), ("a little softness", "softness", "strong softness")),
@@ -21,7 +22,12 @@ def listed(items: list[str]) -> str:
 def findings(flaws: Flaws) -> str:
     graded = zip(flaws, SLIGHT, GRADES, strict=True)
     found = [words[np.searchsorted(ends, own)] for own, slight, (ends, words) in graded if own > slight]
-    return f"Found {listed(found)}." if found else "This picture is sharp and clean already."
+    return ", ".join(found).capitalize() or "Sharp and clean already"
+
+
+def channel_names(observation: Observation) -> list[str]:
+    colours = ["R", "G", "B"] if observation.channels > 2 else ["Value" if observation.is_measurement else "Grey"]
+    return [*colours, "Alpha" if observation.has_alpha else "Band"][: observation.channels]
 
 
 def paper_name(paper: tuple[float, float]) -> str:

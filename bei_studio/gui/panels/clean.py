@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bei_studio.gui.controls import Dial, button, column, label
+from bei_studio.gui.controls import Dial, button, column
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.wording import findings
 from bei_studio.gui.panels.panel import Panel
@@ -29,17 +29,15 @@ LEVELS = (
 
 
 class CleanPanel(Panel):
-    title = "Clean up"
+    title, icon, fields = "Clean up", "clean", ("clean",)
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.found = label(faint=True, wraps=True)
+        self._finding = ""
         self.pixel_art = button(
             "Keep Its Pixels Square", "Use the Pixel art method", partial(studio.change, prior="pixel-art")
         )
-        self.go = button(
-            "Clean at This Size", "Clean the picture without enlarging it", partial(studio.look_closely, clean=1.0)
-        )
+        self.same_size = button("Clean at This Size", "Clean the picture without enlarging it", self.start)
         self.amount = Dial("Amount", "Less gives back the picture's own grain", lambda at: 100 * at, 0, " %")
         self.amount.moved.connect(lambda percent: studio.change(clean=percent / 100))
         self.amount.offer_reset(partial(studio.change, clean=None))
@@ -47,7 +45,7 @@ class CleanPanel(Panel):
         for level in LEVELS:
             self.dials[level.flaw].moved.connect(partial(self._state, level))
             self.dials[level.flaw].offer_reset(partial(studio.change, **{level.field: None}))
-        self.setLayout(column(self.found, self.pixel_art, self.go, self.amount, *self.dials.values()))
+        self.setLayout(column(self.pixel_art, self.same_size, self.amount, *self.dials.values()))
 
     def _state(self, level: Level, value: float) -> None:
         """A level does nothing while the amount is 0, so moving one turns cleaning on."""
@@ -55,19 +53,32 @@ class CleanPanel(Panel):
             **{level.field: value / level.factor}, **({} if self.studio.camera.clean else {"clean": 1.0})
         )
 
+    def off(self) -> dict[str, Any]:
+        return {"clean": 0.0}
+
+    def is_on(self) -> bool:
+        return bool(self.studio.camera.clean) and prior_named(self.document.recipe.prior).cleans
+
+    def start(self) -> None:
+        self.studio.look_closely(clean=1.0)
+
+    def summary(self) -> str:
+        prior, survey = prior_named(self.document.recipe.prior), self.studio.survey
+        if not prior.cleans:
+            self._finding = f"{prior.title} cleans nothing"
+        elif survey:
+            self._finding = "Looks like pixel art" if survey.is_pixel_art else findings(survey.flaws)
+        elif not self.document.recipe.repairs:  # a stroke would make the words flicker
+            self._finding = "Looking at the picture…"
+        return self._finding
+
     def refresh(self) -> None:
         recipe, survey, amount = self.document.recipe, self.studio.survey, self.studio.camera.clean
         cleans = prior_named(recipe.prior).cleans
         is_pixel_art = bool(survey and survey.is_pixel_art)
-        if not cleans:
-            self.found.setText(f"{prior_named(recipe.prior).title} cleans nothing.")
-        elif survey:
-            self.found.setText("This looks like pixel art." if is_pixel_art else findings(survey.flaws))
-        elif not recipe.repairs:  # a stroke would make the words flicker
-            self.found.setText("Looking at the picture…")
         self.pixel_art.setVisible(is_pixel_art and cleans)
         if survey and not self.document.is_held:
-            self.go.setVisible(not amount and survey.scene.cleaned is not None and self.studio.camera.copies)
+            self.same_size.setVisible(not amount and survey.scene.cleaned is not None and self.studio.camera.copies)
         self.amount.setVisible(cleans)
         self.amount.show_value(100 * amount, is_stated=recipe.clean is not None)
         stated = self.document.evaluator.stated_flaws(recipe)

@@ -1,6 +1,7 @@
-"""The Crop task: the crop, its proportions, and which way up."""
+"""Crop: the crop, its proportions, and which way up."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QGridLayout
 
@@ -15,19 +16,22 @@ FREE, ORIGINAL, PAPER = "Free", "As the picture", "As the paper"
 MOST_TILT = 44.99
 
 
-class CropPage(Panel):
-    title = "Crop"
+class CropPanel(Panel):
+    title, icon, shortcut, task = "Crop and straighten", "crop", "Alt+4", "crop"
+    fields = "crop", "rotate", "flip"
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self.go = button("Done", "See the result", partial(studio.choose, task="upscale"), primary=True)
         self.proportions = QComboBox()
         self.proportions.addItems([FREE, ORIGINAL, *RATIOS, PAPER])
-        described(self.proportions, "Proportions", "Of the crop. The paper is the one chosen under Size for print")
+        described(self.proportions, "Proportions", "Of the crop. The paper is the one chosen under Enlarge")
         self.swap = button("Swap Sides", "Between landscape and portrait", self._swap)
-        self.left = button("Turn Left", "A quarter turn", lambda: studio.attempt(lambda: studio.cropping.turned(-90)))
-        self.right = button("Turn Right", "A quarter turn", lambda: studio.attempt(lambda: studio.cropping.turned(90)))
-        self.flip = button("Flip", "Mirror left and right", lambda: studio.attempt(studio.cropping.flipped))
+        self.left = button("Left", "A quarter turn", partial(self._turn, -90), icon="turn-left")
+        self.right = button("Right", "A quarter turn", partial(self._turn, 90), icon="turn-right")
+        self.flip = button(
+            "Flip", "Mirror left and right", lambda: studio.attempt(studio.cropping.flipped), icon="flip"
+        )
         self.tilt = Dial(
             "Straighten", "Degrees clockwise", lambda at: MOST_TILT * (2 * at - 1) * abs(2 * at - 1), 2, "°"
         )
@@ -43,22 +47,32 @@ class CropPage(Panel):
             box.valueChanged.connect(self._type)
             numbers.addWidget(label(box.accessibleName()), index // 2, 2 * (index % 2))
             numbers.addWidget(box, index // 2, 2 * (index % 2) + 1)
-        hint = label("Drag the crop or its handles.", faint=True, wraps=True)
         turns = row(self.left, self.right, self.flip)
-        self.setLayout(
-            column(
-                self.go, hint, row(self.proportions, self.swap), turns, self.tilt, row(self.level, self.reset), numbers
-            )
-        )
+        self.setLayout(column(row(self.proportions, self.swap), turns, self.tilt, row(self.level, self.reset), numbers))
         self.handles, self.horizon = (
             CropHandles(studio, self._ratio),
             Horizon(studio, partial(self.level.setChecked, False)),
         )
         self.proportions.activated.connect(self._proportion)
-        self.tilt.moved.connect(
-            lambda tilt: studio.attempt(lambda: studio.cropping.turned(tilt - studio.cropping.tilt))
-        )
+        self.tilt.moved.connect(lambda tilt: self._turn(tilt - studio.cropping.tilt))
         self.document.opened.connect(partial(self.proportions.setCurrentIndex, 0))
+
+    def off(self) -> dict[str, Any]:
+        whole = self.studio.cropping.whole()  # it also keeps a size in pixels from stretching the picture
+        return super().off() | ({"scale": whole.scale} if self.document.recipe.size else {})
+
+    def is_on(self) -> bool:
+        recipe = self.document.recipe
+        return bool(recipe.crop or recipe.rotate or recipe.flip)
+
+    def summary(self) -> str:
+        recipe = self.document.recipe
+        parts = [recipe.crop and "{} × {} px".format(*self.studio.camera.framing.size)]
+        parts += [f"turned {recipe.rotate:g}°" if recipe.rotate else None, "flipped" * recipe.flip]
+        return ", ".join(filter(None, parts)).capitalize() or "The whole picture"
+
+    def _turn(self, degrees: float) -> None:
+        self.studio.attempt(partial(self.studio.cropping.turned, degrees))
 
     def _ratio(self) -> float | None:
         """Width over height, landscape or portrait as the crop is."""
@@ -71,7 +85,7 @@ class CropPage(Panel):
         if ratio := self._ratio():
             self.studio.attempt(partial(self.studio.cropping.proportioned, ratio))
         elif self.proportions.currentText() == PAPER:
-            self.studio.said.emit("Choose a paper under Size for print first.")
+            self.studio.said.emit("Choose a paper under Enlarge first.")
 
     def _swap(self) -> None:
         width, height = self.studio.cropping.framing.size

@@ -1,4 +1,4 @@
-"""The Repair task: find or paint the damage, and fill it in."""
+"""Repair: find or paint the damage, and fill it in."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from bei_studio.gui.canvas.brush import Stroke, Tool, grown
-from bei_studio.gui.controls import Choice, Dial, button, column, configured, label, row, switch, toggle
+from bei_studio.gui.controls import Choice, Dial, button, column, configured, row, switch, toggle
 from bei_studio.gui.model.finding import Finding
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.opening import Opening
@@ -23,8 +23,9 @@ TIPS = {
 }
 
 
-class RepairPage(Panel):
-    title = "Repair"
+class RepairPanel(Panel):
+    title, icon, shortcut, task = "Repair", "repair", "Alt+2", "inpaint"
+    fields = "repairs", "find_damage"
     tool_changed = Signal()
 
     def __init__(self, studio: Studio, opening: Opening) -> None:
@@ -34,14 +35,14 @@ class RepairPage(Panel):
         self.find_damage = button("Find Damage", "Mark dust, hairs, scratches and cracks", self.finding.start)
         self.limit = toggle("Limit to an Area", "Draw around where found damage should count", self.tool_changed.emit)
         self.sensitivity = Dial("Sensitivity", "More also marks what is in doubt", lambda at: 100 * at, 0, " %")
-        self.tools = Choice(dict(TIPS.items()))
+        self.tools = Choice(dict(TIPS.items()), shows_icons=True)
         self.brush = Dial(
             "Brush size", "In the picture's pixels; [ and ] change it", lambda at: MOST_BRUSH**at, 0, " px"
         )
         self.each_stroke = switch("Repair each stroke", "Repair as soon as a stroke ends")
         self.grain = switch("Keep the grain", "Give repairs the grain of what is around them")
         self.another = button("Try Another", "Make the last repair again, with other texture", self._try_another)
-        self.mask_button = configured(QPushButton("Mask"), toolTip="Clear, invert, grow, load or save it")
+        self.mask_button = configured(QPushButton("Mask"), toolTip="Clear, invert, grow, load or save it", menu=True)
         self.menu = QMenu(self)
         document = studio.document
         edits: dict[str, Callable[[], object]] = {
@@ -54,16 +55,22 @@ class RepairPage(Panel):
         for text, action in edits.items():
             self.menu.addAction(text, action)
         self.mask_button.setMenu(self.menu)
-        hint = label("Find the damage, or paint over what should go.", faint=True, wraps=True)
         finding = row(self.find_damage, self.limit), self.sensitivity
         lines = row(self.each_stroke, None, self.mask_button), row(self.grain, None, self.another)
-        self.setLayout(column(self.go, hint, *finding, self.tools, self.brush, *lines))
+        self.setLayout(column(*finding, self.tools, self.brush, *lines))
         self.tools.chosen.connect(self.choose)
         self.brush.moved.connect(self.tool_changed)
         self.sensitivity.moved.connect(lambda percent: self.finding.change(sensitivity=percent / 100))
         self.grain.clicked.connect(lambda on: studio.change(keeps_grain=on))
         self.tools.show_choice(self._tool)
         self.brush.show_value(12)
+
+    def summary(self) -> str:
+        recipe = self.document.recipe
+        count = len(recipe.repairs)
+        parts = ["found damage repaired"] * (recipe.find_damage is not None)
+        parts += [f"{count} repair{'s' * (count > 1)}"] * bool(count) + ["marks to repair"] * bool(recipe.mask)
+        return ", ".join(parts).capitalize() or "Find or paint what should go"
 
     @property
     def tool(self) -> Tool:

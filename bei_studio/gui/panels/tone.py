@@ -9,23 +9,19 @@ from bei_studio.gui.controls import Dial, button, column, row, toggle
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.panels.panel import Panel
 from bei_studio.pipeline import tone
-from bei_studio.pipeline.recipe import Recipe
 from bei_studio.scene.choices import MOST_EXPOSURE
-
-FIELDS = ("exposure", "balance", "black", "white")
 
 
 class TonePanel(Panel):
-    title = "Tone"
+    title, icon, fields = "Tone", "tone", ("exposure", "balance", "black", "white")
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
-        self.auto = button("Auto", "Bring back the contrast and the colours of a faded print", self._unfade)
+        self.auto = button("Auto", "Bring back the contrast and the colours of a faded print", self.start)
         self.pick = toggle(
             "Pick Grey", "Set the white balance: click on something that should be grey", studio.changed.emit
         )
-        usual = {name: getattr(Recipe(), name) for name in FIELDS}
-        self.reset = button("Reset", "Back to the picture's own tone", partial(studio.change, **usual))
+        self.reset = button("Reset", "Back to the picture's own tone", partial(studio.change, **self.off()))
         self.picker = GreyPicker(studio, partial(self.pick.setChecked, False))
         tip = "In stops. Of a raw, less brings back what the sensor did not clip"
         self.exposure = Dial("Exposure", tip, lambda at: MOST_EXPOSURE * (2 * at - 1), 2, "")
@@ -38,10 +34,20 @@ class TonePanel(Panel):
         for end, dial in self.points.items():
             dial.moved.connect(partial(self._move, end))
 
+    def is_on(self) -> bool:
+        return tone.Tone.of(self.document.recipe) is not None
+
+    def summary(self) -> str:
+        recipe = self.document.recipe
+        parts = [f"exposure {recipe.exposure:+g}"] * bool(recipe.exposure)
+        parts += ["white balance"] * (recipe.balance != tone.NO_GAINS)
+        parts += ["levels"] * bool(np.max(recipe.black) > 0 or np.min(recipe.white) < 1)
+        return ", ".join(parts).capitalize() or "The picture's own"
+
     def _move(self, end: str, percent: float) -> None:
         self.studio.attempt(partial(tone.with_point, self.document.recipe, end, percent / 100))
 
-    def _unfade(self) -> None:
+    def start(self) -> None:
         studio, document = self.studio, self.document
         if studio.is_free():
             box = studio.camera.framing.box.clipped(document.box)
@@ -55,4 +61,4 @@ class TonePanel(Panel):
         self.exposure.show_value(recipe.exposure)
         for end, dial in self.points.items():
             dial.show_value(100 * float(np.mean(getattr(recipe, end))))
-        self.reset.setEnabled(tone.Tone.of(recipe) is not None)
+        self.reset.setEnabled(self.is_on())

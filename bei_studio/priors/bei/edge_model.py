@@ -4,6 +4,7 @@ Its solvers share this state: float32 (4 + 2C, H, W), holding cos θ, sin θ, d,
 (v⁺ - v⁻) / 2 for each channel.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from bei_studio.scene.observation import DECIMATION_BLUR
 
 COS, SIN, OFFSET, SIGMA, SIDES = range(5)
 MAX_OFFSET = float32(3)  # eq. 12
+MARGINS = (0, 0), (1, 1), (1, 1)
 
 
 @dataclass(frozen=True)
@@ -78,17 +80,32 @@ def profiles(state: ndarray, dx: int, dy: int, blur: float32) -> ndarray:
     return out
 
 
-def expected_capture(state: ndarray, blur: float) -> ndarray:
-    """E of eq. 11 at every pixel."""
+def contributions(state: ndarray, blur: float) -> Iterator[tuple[tuple[slice, ...], ndarray, ndarray]]:
+    """For each of the nine pixels that a facet reaches: where those lie in planes with a margin of 1, the facets'
+    shares there, and their values."""
     _, height, width = state.shape
     base, contrast = state[SIDES:].reshape(2, -1, height, width)
-    wy = spline_weights(height)
-    wx = spline_weights(width)
-    margins = (0, 0), (1, 1), (1, 1)
-    centre = np.pad(base, margins)
-    rise = np.zeros_like(centre)  # summed as differences, so that flat stays flat
+    wy, wx = spline_weights(height), spline_weights(width)
     for j, i in np.ndindex(3, 3):
-        near = np.s_[:, j : j + height, i : i + width]
-        value = base + contrast * profiles(state, i - 1, j - 1, float32(blur))
-        rise[near] += wy[j, :, None] * wx[i] * (value - centre[near])
+        values = base + contrast * profiles(state, i - 1, j - 1, float32(blur))
+        yield np.s_[:, j : j + height, i : i + width], wy[j, :, None] * wx[i], values
+
+
+def expected_capture(state: ndarray, blur: float) -> ndarray:
+    """E of eq. 11 at every pixel."""
+    base = np.split(state[SIDES:], 2)[0]
+    centre = np.pad(base, MARGINS)
+    rise = np.zeros_like(centre)  # summed as differences, so that flat stays flat
+    for near, shares, values in contributions(state, blur):
+        rise[near] += shares * (values - centre[near])
     return base + rise[:, 1:-1, 1:-1]
+
+
+def objective(model: EdgeModel, state: ndarray, picture: ndarray) -> float:
+    """-log of the posterior, up to a constant: capture (eq. 14), compatibility (eq. 13) and σ's prior (eq. 12)."""
+    expected = expected_capture(state, model.capture_blur).astype(float)
+    padded, parts = np.pad(expected, MARGINS), contributions(state, model.capture_blur)
+    spread = sum((shares * (values - padded[near]) ** 2).sum() for near, shares, values in parts)
+    misfit = ((picture - expected) ** 2).sum()
+    softness = np.log(state[SIGMA], dtype=float).sum()
+    return misfit / (2 * model.omega**2) + spread / (2 * model.gamma**2) - (model.sigma_shape - 1) * softness

@@ -6,7 +6,8 @@ Defaults were tuned on the validation split of the training pictures.
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from typing import ClassVar
 
 import numpy as np
 from numpy import ndarray
@@ -40,7 +41,9 @@ class Mrf:
 
     # The solver stops short of convergence, so results depend a little on the tiles.
     halo, fill_halo, step, tile_side, drafts, takes_alpha = 8, 12, 2, 112, 5, False
+    iterations = drafts * STEPS_A_DRAFT
     features: Operator = Neighbours()
+    keeps: ClassVar[dict[str, str]] = {}  # the attribute in which `choose` keeps each setting
 
     def __init__(self, observation: Observation, fineness: float = 4, **settings: float) -> None:
         self.fineness = int(fineness)
@@ -49,6 +52,11 @@ class Mrf:
         self.noise = max(self.noise, 1e-4)
         self.pixels = observation.box.area * self.fineness**2
         self.choose(**settings)
+
+    @property
+    def used(self) -> dict[str, float]:
+        own = {setting: getattr(self, attribute) for setting, attribute in self.keeps.items()}
+        return {"capture_blur": self.capture_blur, "capture_noise": self.noise, "fineness": self.fineness, **own}
 
     def choose(self, **settings: float) -> None:
         raise NotImplementedError
@@ -68,8 +76,13 @@ class Mrf:
 
     def infer(self, planes: ndarray) -> Iterator[Draft]:
         problem, start = self.enlargement(planes)
-        for fine in islice(problem.descend(start), STEPS_A_DRAFT - 1, STEPS_A_DRAFT * self.drafts, STEPS_A_DRAFT):
+        for fine in islice(problem.descend(start), STEPS_A_DRAFT - 1, self.iterations, STEPS_A_DRAFT):
             yield partial(Grid, fine, self.fineness)
+
+    def trace(self, planes: ndarray) -> Iterator[tuple[float, Draft]]:
+        problem, start = self.enlargement(planes)
+        for fine in chain([start], islice(problem.descend(start), self.iterations)):
+            yield problem.objective(fine), partial(Grid, fine, self.fineness)
 
     def fill(self, planes: ndarray, known: ndarray) -> ndarray:
         is_mosaic = red_corner(known) is not None
@@ -91,6 +104,8 @@ class Mrf:
 class Gaussian(Mrf):
     """Eq. 18."""
 
+    keeps: ClassVar = {"lambda_": "variance"}
+
     def choose(self, lambda_: float = 0, **_: float) -> None:
         self.variance = lambda_ or 7e-4 + self.noise**2 / 4
 
@@ -103,6 +118,8 @@ class Gaussian(Mrf):
 
 class Huber(Mrf):
     """Eq. 19 and 21."""
+
+    keeps: ClassVar = {"lambda_": "variance", "threshold": "threshold"}
 
     def choose(self, lambda_: float = 0, threshold: float = 0, **_: float) -> None:
         self.variance, self.threshold = lambda_ or 4e-4, threshold or 0.002 + self.noise / 20
@@ -118,6 +135,8 @@ class Huber(Mrf):
 class Pearson(Mrf):
     """Eq. 22."""
 
+    keeps: ClassVar = {"lambda_": "width", "nu": "nu"}
+
     def choose(self, lambda_: float = 0, nu: float = 0, **_: float) -> None:
         self.width, self.nu = lambda_ or 1.5e-3 + self.noise**2 / 4, nu or 2
 
@@ -131,6 +150,8 @@ class Pearson(Mrf):
 class MultivariatePearson(Mrf):
     """Eq. 23, with λ given per pixel. A tile takes the energy of the rest of the picture to be λ a pixel too, so
     that all tiles are smoothed alike."""
+
+    keeps = Pearson.keeps
 
     def choose(self, lambda_: float = 0, nu: float = 0, **_: float) -> None:
         self.width, self.nu = lambda_ or 7e-4 + self.noise**2 / 4, nu or 2
@@ -149,6 +170,7 @@ class TotalVariation(Mrf):
     """|∇z| / λ, rounded off below the threshold."""
 
     features = Gradients()
+    keeps: ClassVar = {"lambda_": "scale", "threshold": "threshold"}
 
     def choose(self, lambda_: float = 0, threshold: float = 0, **_: float) -> None:
         self.scale, self.threshold = lambda_ or 0.4, threshold or 0.04 + self.noise / 4

@@ -1,53 +1,41 @@
-"""The pages of enlarging and demosaicing. Each has one button that does it."""
+"""Demosaic: the pattern of the mosaic, and the advice on it."""
 
 from bei_studio.gui.controls import Choice, button, column, label
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.panels.panel import Panel
-from bei_studio.gui.saving import Saving
 from bei_studio.pipeline.develop import demosaicing
 from bei_studio.scene.bayer import likely_patterns, own_mosaic
 from bei_studio.scene.choices import PATTERNS
 
 
-class UpscalePage(Panel):
-    title = "Enlarge"
-
-    def __init__(self, studio: Studio, saving: Saving) -> None:
-        super().__init__(studio)
-        self.saving = saving
-        self.go = button("Upscale", "", self._go, primary=True)
-        self.hint = label(faint=True, wraps=True)
-        self.setLayout(column(self.go, self.hint))
-
-    @property
-    def _is_done(self) -> bool:
-        camera = self.studio.camera
-        return camera.size != camera.framing.size
-
-    def _go(self) -> None:
-        (self.saving.export if self._is_done else self.studio.upscale)()
-
-    def refresh(self) -> None:
-        self.go.setText("Export…" if self._is_done else "Upscale")
-        self.go.setToolTip("Write the result to a file" if self._is_done else "Find the picture's edges and enlarge it")
-        self.hint.setText(
-            "Drag Scale to choose any size." if self._is_done else "Larger and sharper, with nothing invented."
-        )
-
-
-class DemosaicPage(Panel):
-    title = "Demosaic"
+class DemosaicPanel(Panel):
+    title, icon, shortcut, task = "Demosaic", "demosaic", "Alt+3", "demosaic"
+    fields = "demosaic", "pattern", "simulate"
 
     def __init__(self, studio: Studio) -> None:
         super().__init__(studio)
         self._advice: tuple[str, str] | None = None
         tip = "Recover full colour from a Bayer mosaic"
-        self.go = button("Demosaic", tip, lambda: self.choose(self.document.recipe.pattern), primary=True)
+        self.go = button("Demosaic", tip, self.start, primary=True)
         self.patterns = Choice(dict.fromkeys(PATTERNS, "The colours of the top-left four pixels, in reading order"))
         self.hint = label(faint=True, wraps=True)
-        self.setLayout(column(self.go, self.patterns, self.hint))
+        self.setLayout(column(self.patterns, self.hint))
         self.patterns.chosen.connect(self.choose)
         self.document.opened.connect(lambda: setattr(self, "_advice", None))
+
+    def is_needed(self) -> bool:
+        return self.document.source.sensor is not None
+
+    def start(self) -> None:
+        self.choose(self.document.recipe.pattern)
+
+    def summary(self) -> str:
+        recipe, sensor = self.document.recipe, self.document.source.sensor
+        if sensor:
+            return f"Camera raw, {recipe.pattern or sensor.pattern}"
+        if not self.is_on():
+            return "For raws and Bayer mosaics"
+        return f"{recipe.pattern or 'Pattern guessed'}{', simulated' * recipe.simulate}"
 
     def choose(self, pattern: str | None) -> None:
         source = self.document.source

@@ -1,11 +1,12 @@
-"""The recapture's size: as a scale, in pixels or on paper. None of them infers again."""
+"""Enlarge: the recapture's size as a scale, in pixels or on paper. None of them infers again."""
 
 import math
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QPushButton
 
 from bei_studio.gui.controls import (
+    Choice,
     Dial,
     button,
     column,
@@ -19,10 +20,13 @@ from bei_studio.gui.controls import (
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.wording import paper_name
 from bei_studio.gui.panels.panel import Panel
+from bei_studio.gui.saving import Saving
 from bei_studio.pipeline.recapture import resolution_for
+from bei_studio.pipeline.recipe import SIZES
 from bei_studio.scene.choices import INCH, MAX_SCALE, MIN_SCALE, PAPERS
 
 ROUND_SCALES = (0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 16)
+USUAL_SCALES = (2, 4, 8)
 
 
 def scale_at(place: float) -> float:
@@ -31,9 +35,14 @@ def scale_at(place: float) -> float:
     return next((round_one for round_one in ROUND_SCALES if abs(math.log(scale / round_one)) < 0.02), scale)
 
 
-class SizePanel(Panel):
-    def __init__(self, studio: Studio) -> None:
+class UpscalePanel(Panel):
+    title, icon, shortcut, fields = "Enlarge", "enlarge", "Alt+1", SIZES
+    go: QPushButton
+
+    def __init__(self, studio: Studio, saving: Saving) -> None:
         super().__init__(studio)
+        self.go = button("Upscale", "", lambda: (saving.export if self.is_on() else studio.upscale)(), primary=True)
+        self.usual = Choice({f"{scale}×": f"{scale} times as wide and as high" for scale in USUAL_SCALES})
         self.scale = Dial("Scale", "How many times larger to make the picture", scale_at, 2, " ×")
         self.wide, self.high = (number_box(name, 1, 1e7, suffix=" px") for name in ("Width", "Height"))
         self.linked = switch("Linked", "Keep the picture's proportions", checked=True)
@@ -47,7 +56,8 @@ class SizePanel(Panel):
             sides.setStretchFactor(box, 1)
         printing = row(self.paper, self.dpi)
         self.exact = button("Crop to the Paper", "Give the picture the paper's proportions", self._crop_to_paper)
-        self.setLayout(column(self.scale, sides, printing, self.print_size, self.exact))
+        self.setLayout(column(self.usual, self.scale, sides, printing, self.print_size, self.exact))
+        self.usual.chosen.connect(lambda name: studio.look_closely(scale=int(name.rstrip("×"))))
         self.scale.moved.connect(lambda scale: studio.change(scale=scale))
         self.wide.valueChanged.connect(lambda side: self._type_size(int(side), None))
         self.high.valueChanged.connect(lambda side: self._type_size(None, int(side)))
@@ -74,9 +84,27 @@ class SizePanel(Panel):
         if ratio := self._paper_ratio():
             self.studio.attempt(partial(self.studio.cropping.proportioned, ratio))
 
+    def is_on(self) -> bool:
+        camera = self.studio.camera
+        return camera.size != camera.framing.size
+
+    def start(self) -> None:
+        self.studio.upscale()
+
+    def summary(self) -> str:
+        camera = self.studio.camera
+        size = "{} × {} px".format(*camera.size)
+        return f"{round(camera.scales[0], 2):g}×, to {size}" if self.is_on() else f"Stays at {size}"
+
+    def refresh_button(self) -> None:
+        is_on = self.is_on()
+        self.go.setText("Export…" if is_on else f"Upscale {self.studio.usual_scale}×")
+        self.go.setToolTip("Write the result to a file" if is_on else "Larger and sharper, with nothing invented")
+
     def refresh(self) -> None:
         camera, recipe = self.studio.camera, self.document.recipe
         self.scale.show_value(recipe.scale or camera.scales[0])
+        self.usual.show_choice(f"{self.scale.box.value():g}×")
         self.paper.setCurrentIndex(max(self.paper.findText(paper_name(recipe.paper)), 0) if recipe.paper else 0)
         self.exact.setVisible(self._paper_ratio() is not None)
         resolution = resolution_for(self.document.source, camera, recipe) or (72, 72)

@@ -1,0 +1,1 @@
+"""Instruments that show inference at work."""
