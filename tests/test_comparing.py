@@ -10,10 +10,31 @@ from bei_studio.compare.trials import results, self_trial
 from bei_studio.scene.bayer import mosaic_of
 
 
-def scores(folder, line):
+def table(folder, line):
     assert main(["compare", *line.split(), "-o", str(folder / "sheet.png"), "--overwrite"]) == 0
-    with (folder / "sheet.csv").open(encoding="utf-8-sig") as table:
-        return [float(row["psnr"]) for row in csv.DictReader(table)]
+    with (folder / "sheet.csv").open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def scores(folder, line):
+    return [float(row["psnr"]) for row in table(folder, line)]
+
+
+def test_the_table_holds_enough_to_make_a_result_again(photo, photo_file):
+    line = f"{photo_file} --score --scale 3 --clean 0 --priors huber bei lanczos"
+    huber, edges, lanczos = table(photo_file.parent, line)
+    assert (huber["scale"], huber["degradation"], huber["gamma"]) == ("3", "mean of 3×3 blocks", "")
+    assert (edges["gamma"], edges["omega"], lanczos["lambda_"]) == ("0.015", "0.005", "")
+    settings = {name: float(huber[name]) for name in ("lambda_", "threshold", "fineness")}
+    others = {name: float(huber[name]) for name in ("capture_blur", "capture_noise", "blur", "clean")}
+    trial = self_trial(photo, "upscale", 3, bei.Recipe(prior="huber", settings=settings, **others))
+    assert next(results(trial, ["huber"])).scores.psnr == pytest.approx(float(huber["psnr"]), abs=0.002)
+
+
+@pytest.mark.parametrize(("task", "degradation"), [("inpaint", "scratches"), ("demosaic", "RGGB mosaic")])
+def test_the_table_names_the_degradation(task, degradation, photo_file):
+    (row,) = table(photo_file.parent, f"{photo_file} --score --task {task} --priors tv")
+    assert (row["scale"], row["degradation"], row["lambda_"]) == ("1", degradation, "0.4")
 
 
 def test_each_prior_fills_a_wide_hole_its_own_way_and_the_original_not_at_all():

@@ -101,9 +101,9 @@ def test_zoom_pan_split_and_the_original(user, large_file):
 
 
 @pytest.mark.parametrize("index", [1, 2, 3])
-def test_overlays_show_on_edges_and_fade_where_flat(user, index, tmp_path):
-    picture = np.full((40, 60), 60, np.uint8)
-    picture[:, 30:] = 200
+def test_overlays_show_on_the_edges_of_a_greyed_picture(user, index, tmp_path):
+    picture = np.full((40, 60, 3), (120, 40, 20), np.uint8)
+    picture[:, 30:] = 250, 200, 150
     bei.write(tmp_path / "a.png", picture)
     user.opens(tmp_path / "a.png")
     user.clicks(user.sidebar.upscale.go)

@@ -36,9 +36,10 @@ class ConvergenceInstrument(Instrument):
         self.solver.addItems(list(SOLVERS))
         described(self.solver, "Solver", "Whose work to watch. It does not change the result")
         described(self.slider, "Iteration", "Go back through what the solver showed")
-        self.plot = Plot("objective", "Iteration", "Objective per pixel", saving)
+        self.plot = Plot("objective", "Iteration", "Objective", saving)
         self.plot.top.insertWidget(0, self.solver)
-        self.setLayout(column(self.plot, self.slider))
+        self.plot.top.insertWidget(1, self.slider, 1)
+        self.setLayout(column(self.plot))
         self._followed: object = None
         self.solver.activated.connect(studio.changed)
         self.slider.valueChanged.connect(self.draw_soon)
@@ -90,9 +91,9 @@ class ConvergenceInstrument(Instrument):
             self.plot.begin("", ())
             return
         shown, objectives = self.previews[self.slider.value()][0], [each.objective for each in self.iterations]
-        caption = f"Iteration {shown.number} of {shown.count}: objective {shown.objective:.4g}"
+        caption = f"Iteration {shown.number} of {shown.count}: {shown.objective:.4g} a pixel"
         self.plot.begin(caption, iteration_rows(self.iterations))
-        self.plot.view.setLogMode(y=min(objectives) > 0)
+        self.plot.use_log_scale(min(objectives), max(objectives))
         self.plot.view.setXRange(0, shown.count)
         self.plot.curve(range(len(objectives)), objectives, curve_colour(0))
         self.plot.dots([shown.number], [shown.objective], 10)

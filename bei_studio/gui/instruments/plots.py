@@ -1,5 +1,6 @@
 """Plots in the theme's colours."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -54,6 +55,14 @@ class Plot(QWidget):
             axis.setPen(colours.disabled)
             axis.setTextPen(colours.faint)
             axis.setLabel(name, color=colours.faint)
+
+    def use_log_scale(self, low: float, high: float) -> None:
+        """Upward, if the values need one. pyqtgraph's own ticks would overlap in a plot this low."""
+        is_log = 0 < 10 * low < high
+        steps = (1, 3) if high < 1000 * low else (1,)
+        ticks = [(math.log10(step) + power, f"{step * 10**power:g}") for power in range(-6, 12) for step in steps]
+        self.view.setLogMode(y=is_log)
+        self.view.getAxis("left").setTicks([ticks] if is_log else None)
 
     def curve(self, across: Any, up: Any, colour: str, width: float = 2) -> None:
         self.view.plot(across, up, pen={"color": colour, "width": width}, antialias=True)

@@ -48,7 +48,7 @@ def probed(subject: Subject, spot: tuple[int, int], priors: tuple[str, ...]) -> 
     yield (probe := probing.probe(scene.plain.inference, *spot))
     yield probe.profile(prior_named(own).title, scene.plain.inference)
     if scene.cleaned and scene.cleaned in scene.sides(subject.camera):
-        yield probe.profile(f"{prior_named(own).title}, cleaned", scene.cleaned.inference)
+        yield probe.profile("The same, cleaned", scene.cleaned.inference)
     for prior in dict.fromkeys(priors):
         if prior != own:
             inference = subject.scene_under(subject.recipe.under(prior)).plain.inference

@@ -45,7 +45,7 @@ class Studio(QObject):
         self.inferring, self.inspecting, self.preparing, self.file_work = self.runners
         self.task = "upscale"
         self.overlay: maps.Kind | None = None
-        self.opacity = 0.7
+        self.opacity = 0.85
         self.wants_before = self.is_comparing = self._is_closing = self._is_mixing = False
         self._progress = 0
         self._camera: tuple[Recipe, Camera] | None = None
