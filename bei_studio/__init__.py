@@ -4,7 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bei_studio.api import clean, demosaic, export, find_damage, gauge, infer, inpaint, read, render, upscale
+    from bei_studio.api import (
+        clean,
+        demosaic,
+        export,
+        find_damage,
+        gauge,
+        infer,
+        inpaint,
+        merge,
+        read,
+        render,
+        upscale,
+    )
     from bei_studio.compare.trials import compare_priors
     from bei_studio.files.picture import Picture
     from bei_studio.files.writing import write
@@ -30,6 +42,7 @@ __all__ = [
     "gauge",
     "infer",
     "inpaint",
+    "merge",
     "read",
     "recover",
     "render",
@@ -38,7 +51,19 @@ __all__ = [
     "write",
 ]
 _HOMES = {
-    "api": ["clean", "demosaic", "export", "find_damage", "gauge", "infer", "inpaint", "read", "render", "upscale"],
+    "api": [
+        "clean",
+        "demosaic",
+        "export",
+        "find_damage",
+        "gauge",
+        "infer",
+        "inpaint",
+        "merge",
+        "read",
+        "render",
+        "upscale",
+    ],
     "compare.trials": ["compare_priors"],
     "files.picture": ["Picture"],
     "files.writing": ["write"],

@@ -1,11 +1,13 @@
 """The public functions. Each writes a recipe, and has it evaluated."""
 
+import os
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np  # noqa: F401 (the examples use it)
+import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
@@ -16,6 +18,7 @@ from bei_studio.imaging.progress import Report, ignore, outcome, spanning
 from bei_studio.pipeline import export as exporting
 from bei_studio.pipeline import find
 from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.merge import stacked
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import stated
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
@@ -182,6 +185,9 @@ def demosaic(
 
     `pattern` names the top-left 2×2 block in reading order: RGGB, BGGR, GRBG or GBRG.
 
+    A colour picture that was demosaicked simply, and stored without loss, still holds its samples. They are found,
+    whatever `pattern` says, and demosaicked again. Any other colour picture raises ValueError.
+
     >>> demosaic(np.zeros((5, 7), np.uint16), "GRBG", scale=2).shape
     (10, 14, 3)
     """
@@ -189,6 +195,43 @@ def demosaic(
         raise ValueError(f"The {prior} prior cannot demosaic.")
     choices = {"scale": scale, "size": size, "prior": prior, "settings": settings, "clean": clean}
     return _follow(mosaic, demosaic=True, pattern=str(pattern), **choices)
+
+
+def merge(
+    frames: Iterable[Image | Picture | PathLike] | Picture | PathLike,
+    scale: float | None = None,
+    *,
+    size: Wanted | None = None,
+    prior: str = DEFAULT_PRIOR,
+    clean: float | None = None,
+    pattern: str | None = None,
+    **settings: float | None,
+) -> ndarray:
+    """The first frame's view, with the detail of 2 to 100 frames of it. Where something moved, the first counts alone.
+
+    frames: arrays, pictures or paths; or one stack, animation or video. Give raws by their paths.
+    pattern: the frames are Bayer mosaics with this pattern.
+
+    Warns of each frame that is left out. Raises ValueError, naming the frame, if one differs in size.
+
+    >>> merge(np.random.default_rng(0).normal(np.eye(32), 0.01, (3, 32, 32)), 2).shape
+    (64, 64)
+    """
+    if not prior_named(prior).merges:
+        raise ValueError(f"The {prior} prior cannot merge.")
+    given = [frames] if isinstance(frames, Picture | str | os.PathLike) else list(frames)
+    first = given[0] if given and isinstance(given[0], Observation) else np.zeros((1, 1))
+    choices: dict[str, Any] = {"scale": scale, "size": size, "prior": prior, "settings": settings, "clean": clean}
+    recipe = stated(first, merge=True, demosaic=pattern is not None, pattern=pattern, **choices)[1]
+    source = stacked(
+        [(Path(each).name if isinstance(each, str | os.PathLike) else "", _source(each)) for each in given]
+    )
+    evaluator = Evaluator(source, cache_bytes=0)
+    evaluator.camera(recipe)
+    for note in outcome(evaluator.prepare(recipe)).notes:
+        if note not in source.notes:
+            warnings.warn(note, stacklevel=2)
+    return evaluator.pixels(recipe)
 
 
 def read(path: PathLike, *, prior: str = DEFAULT_PRIOR) -> Picture:
@@ -201,10 +244,10 @@ def read(path: PathLike, *, prior: str = DEFAULT_PRIOR) -> Picture:
     return outcome(Evaluator(decode(path)).prepare(Recipe(prior=prior)))
 
 
-def _source(picture: Picture | PathLike | ndarray) -> Picture:
-    if isinstance(picture, ndarray):
-        return stated(picture)[0]
-    return picture if isinstance(picture, Picture) else decode(picture)
+def _source(picture: Picture | PathLike | Image) -> Picture:
+    if isinstance(picture, str | os.PathLike):
+        return decode(picture)
+    return picture if isinstance(picture, Picture) else stated(picture)[0]
 
 
 def render(picture: Picture | PathLike | ndarray, recipe: Recipe) -> ndarray:

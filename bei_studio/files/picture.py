@@ -10,6 +10,7 @@ from bei_studio.files.metadata.placement import Placement
 
 if TYPE_CHECKING:  # it loads Numba
     from bei_studio.files.raw import Sensor
+    from bei_studio.scene.burst import Burst
 
 Resolution = tuple[float, float]
 
@@ -41,6 +42,8 @@ class Picture:
     sensor: "Sensor | None" = None  # for a raw whose pixels are still the mosaic
     no_data: float | None = None
     has_extra_band: bool = False
+    name: str = ""  # of one frame among those of several files
+    burst: "Burst | None" = None  # for the reference of a merge
 
     @property
     def size(self) -> tuple[int, int]:

@@ -94,6 +94,12 @@ class Sensor:
         samples, shading = (np.ascontiguousarray(each[box.slices]) for each in (self.samples, self.shading))
         return replace(self, samples=samples, shading=shading)
 
+    def recoloured(self, planes: ndarray, backward: bool = False) -> ndarray:
+        """`develop` for float planes, or the way back from it."""
+        matrix = np.linalg.inv(self.matrix) if backward else self.matrix
+        light = np.einsum("ij,jyx->iyx", matrix.astype(float32), srgb_decoded(planes.clip(0, 1)))
+        return srgb_encoded(light.clip(0, 1)).astype(float32)
+
     def develop(self, pixels: ndarray) -> None:
         """Turn demosaicked 16-bit camera colours into sRGB, in place."""
         apply_matrix(pixels, self.matrix, *curves())

@@ -19,6 +19,9 @@ class Filter(NamedTuple):
 NEAREST = Filter(lambda x: 1.0 * ((x > -0.5) & (x <= 0.5)), 1)
 LINEAR = Filter(lambda x: np.maximum(1 - abs(x), 0), 1)
 GAUSSIAN = Filter(lambda x: np.exp(-x * x / 2), 3)
+CUBIC = Filter(
+    lambda x: np.where((a := abs(x)) < 1, (1.5 * a - 2.5) * a * a + 1, (1 - a) * (2 - a).clip(0) ** 2 / 2), 2
+)
 LANCZOS = Filter(lambda x: np.sinc(x) * np.sinc(x / 3) * (abs(x) < 3), 3)
 
 
@@ -97,6 +100,11 @@ def sampled(
     """`planes` at the places `rows` × `columns`. `stretch` widens the filter across and down."""
     _, height, width = planes.shape
     return resample(planes, taps(rows, height, filter, stretch[1]), taps(columns, width, filter, stretch[0]))
+
+
+def smoothed(planes: ndarray, spread: float) -> ndarray:
+    _, height, width = planes.shape
+    return sampled(planes, np.arange(height), np.arange(width), GAUSSIAN, (spread, spread))
 
 
 def sampled_at(

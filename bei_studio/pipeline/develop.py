@@ -1,4 +1,4 @@
-"""The first stage: from a mosaic to colours, and for a camera raw on to sRGB."""
+"""The stage of developing: from a mosaic to colours, and for a camera raw on to sRGB."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,7 +14,13 @@ from bei_studio.pipeline.recipe import Colour, Recipe
 from bei_studio.pipeline.stage import Context, Stage
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
 from bei_studio.priors.filling import fill
-from bei_studio.scene.bayer import as_mosaic, likely_patterns, mosaic_of, observe_mosaic, own_mosaic
+from bei_studio.scene.bayer import likely_patterns, mosaic_of, observe_mosaic, own_mosaic
+from bei_studio.scene.interpolated import interpolated_from
+
+NO_SAMPLES = (
+    "This is a full-colour picture, not a Bayer mosaic with one sample a pixel, and it shows no sign of a simple "
+    "demosaicing that could be redone."
+)
 
 
 class Development(NamedTuple):
@@ -40,23 +46,60 @@ def development(picture: Picture, recipe: Recipe) -> Development | None:
     )
 
 
+def held_samples(picture: Picture) -> tuple[ndarray, tuple[str, ...]] | None:
+    """The mosaic that a picture is, or that a simple demosaicing left in it; and the patterns that it suggests."""
+    mosaic = own_mosaic(picture.pixels)
+    if mosaic is not None:
+        return mosaic, likely_patterns(mosaic) if min(mosaic.shape) > 1 else ("RGGB",)
+    pattern = interpolated_from(picture.pixels)
+    return (mosaic_of(picture.pixels, pattern), (pattern,)) if pattern else None
+
+
 def guessed_pattern(picture: Picture) -> str:
     if picture.sensor:
         return picture.sensor.pattern
-    mosaic = as_mosaic(picture.pixels)
-    return likely_patterns(mosaic)[0] if min(mosaic.shape) > 1 else "RGGB"
+    held = held_samples(picture)
+    if held is None:
+        raise ValueError(NO_SAMPLES)
+    return held[1][0]
 
 
 def demosaicing(picture: Picture, recipe: Recipe, pattern: str | None) -> Recipe:
-    """`recipe`, set to demosaic whatever `picture` is. One in full colour goes through a simulated filter first."""
-    simulate = picture.sensor is None and own_mosaic(picture.pixels) is None
+    """`recipe`, set to demosaic whatever `picture` is. One that holds no samples goes through a simulated filter."""
+    simulate = picture.sensor is None and held_samples(picture) is None
     pattern = pattern or ("RGGB" if simulate else guessed_pattern(picture))
     return replace(recipe, demosaic=True, simulate=simulate, pattern=pattern)
 
 
 def is_passed_over(picture: Picture, how: Development, frame: int) -> bool:
     """A colour page in a stack of mosaics stays as it is."""
-    return bool(frame) and not how.simulate and own_mosaic(picture.pixels) is None
+    return bool(frame) and not how.simulate and held_samples(picture) is None
+
+
+def mosaic_under(picture: Picture, how: Development) -> tuple[ndarray, str, tuple[str, ...]]:
+    """The samples, their pattern, and what the user should know."""
+    if picture.sensor:
+        mosaic = picture.pixels if how.gains == tone.NO_GAINS else picture.sensor.mosaic(how.gains)
+        return mosaic, how.pattern or picture.sensor.pattern, ()
+    if how.simulate:
+        return mosaic_of(picture.pixels, how.pattern or "RGGB"), how.pattern or "RGGB", ()
+    held = held_samples(picture)
+    if held is None:
+        raise ValueError(NO_SAMPLES)
+    mosaic, likely = held
+    if own_mosaic(picture.pixels) is None:  # any other pattern would keep guesses, and throw the samples away
+        return mosaic, likely[0], (f"The camera's {likely[0]} samples were found, and demosaicked again.",)
+    pattern = how.pattern or likely[0]
+    is_plain = how.pattern in likely or len(likely) == 1
+    return mosaic, pattern, () if is_plain else (f"The greens suggest {' or '.join(likely)}; {pattern} was used.",)
+
+
+def kept_alpha(picture: Picture, how: Development) -> ndarray:
+    """(H, W, 0 or 1): that of a colour picture whose demosaicing is redone."""
+    pixels = np.atleast_3d(picture.pixels)
+    return (
+        pixels[..., 3:] if pixels.shape[2] > 3 and not how.simulate and own_mosaic(pixels) is None else pixels[..., :0]
+    )
 
 
 def undeveloped(picture: Picture, recipe: Recipe, frame: int) -> Picture:
@@ -65,26 +108,16 @@ def undeveloped(picture: Picture, recipe: Recipe, frame: int) -> Picture:
     if how is None or is_passed_over(picture, how, frame):
         return picture
     samples = np.atleast_3d(picture.pixels)[..., :1]
-    return replace(picture, pixels=np.broadcast_to(samples, (*samples.shape[:2], 3)), sensor=None)
+    count = 3 + kept_alpha(picture, how).shape[2]
+    return replace(picture, pixels=np.broadcast_to(samples, (*samples.shape[:2], count)), sensor=None)
 
 
 def develop(picture: Picture, recipe: Recipe, context: Context) -> Steps[Picture]:
-    how, sensor, notes = development(picture, recipe), picture.sensor, picture.notes
+    how, sensor = development(picture, recipe), picture.sensor
     assert how
-    if sensor:
-        mosaic = picture.pixels if how.gains == tone.NO_GAINS else sensor.mosaic(how.gains)
-    elif how.simulate:
-        mosaic = mosaic_of(picture.pixels, how.pattern or "RGGB")
-    elif is_passed_over(picture, how, context.frame):
+    if is_passed_over(picture, how, context.frame):
         return picture
-    else:
-        mosaic = as_mosaic(picture.pixels)
-    pattern = how.pattern or "RGGB"
-    if not sensor and not how.simulate and min(mosaic.shape) > 1:
-        likely = likely_patterns(mosaic)
-        pattern = how.pattern or likely[0]
-        if how.pattern not in likely:
-            notes += (f"The greens suggest {likely[0]} or {likely[1]}; {pattern} was used.",)
+    mosaic, pattern, notes = mosaic_under(picture, how)
     observation = observe_mosaic(mosaic, pattern, noise=how.noise, wrap=how.wrap)
     pixels = np.array(observation.pixels, order="C")
     # Somebody who is looking gets rough colours first.
@@ -100,7 +133,9 @@ def develop(picture: Picture, recipe: Recipe, context: Context) -> Steps[Picture
             yield Step(share if out is pixels else 0, draft)
     if how.simulate and not context.within:
         notes += (f"PSNR against the original: {psnr(pixels, picture.pixels[..., :3]):.2f} dB.",)
-    return replace(picture, pixels=pixels, sensor=None, notes=notes)
+    alpha = kept_alpha(picture, how)
+    pixels = np.dstack([pixels, alpha]) if alpha.size else pixels
+    return replace(picture, pixels=pixels, sensor=None, notes=picture.notes + notes)
 
 
 DEVELOP = Stage(development, develop)

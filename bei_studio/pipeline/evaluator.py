@@ -13,6 +13,7 @@ from bei_studio.imaging.progress import Steps, outcome, spanning
 from bei_studio.pipeline import infer
 from bei_studio.pipeline.develop import DEVELOP
 from bei_studio.pipeline.find import FIND
+from bei_studio.pipeline.merge import MERGE
 from bei_studio.pipeline.recapture import camera_for
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.repair import REPAIR
@@ -24,7 +25,7 @@ from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 from bei_studio.scene.tiles import CACHE_BYTES, Tiles
 
-STAGES = (DEVELOP, FIND, REPAIR)  # those that change the picture's own pixels, in order
+STAGES = (MERGE, DEVELOP, FIND, REPAIR)  # those that change the picture's own pixels, in order
 Value = TypeVar("Value")
 
 
@@ -121,7 +122,7 @@ class Evaluator:
         """The part of the picture that has to be prepared, unless that is all of it: gauging, an estimate of the
         noise and a repair all look beyond a crop."""
         camera = self.camera(recipe)
-        is_local = recipe.crop and camera.copies and not any(self.keys(recipe)[1:]) and not recipe.simulate
+        is_local = recipe.crop and camera.copies and not any(self.keys(recipe)[2:]) and not recipe.simulate
         return camera.framing.box if is_local else None
 
     def pixels(self, recipe: Recipe) -> ndarray:

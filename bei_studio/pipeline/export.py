@@ -12,6 +12,7 @@ from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.progress import Report, ignore, outcome
 from bei_studio.pipeline.develop import undeveloped
 from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.merge import reference_of
 from bei_studio.pipeline.recapture import resolution_for
 from bei_studio.pipeline.recipe import Recipe
 
@@ -20,7 +21,9 @@ def export(
     target: Path, evaluator: Evaluator, recipe: Recipe, report: Report = ignore, may_replace: MayReplace = always
 ) -> tuple[str, ...]:
     """Returns what the user should be told. All that can be checked is, before the work."""
+    evaluator.camera(recipe)
     frames = evaluator.source.frames[: 1 if recipe.first_frame else None]
+    frames = (reference_of(evaluator.source, recipe),) if recipe.merge else frames
     notes = list(evaluator.source.notes)
     is_preparing = any(key is not None for key in evaluator.keys(recipe))
     lead = 0.5 if is_preparing and len(frames) == 1 else 0.0  # of the progress, before anything is written

@@ -42,6 +42,7 @@ def find(picture: Picture, recipe: Recipe, context: Context) -> Steps[Picture]:
     mask = damage.mask(recipe.find_damage or 0)
     if not mask:
         return replace(picture, notes=(*picture.notes, NOTHING_FOUND))
+    picture = replace(picture, burst=picture.burst and picture.burst.without(mask))
     own = replace(recipe, repairs=(), avoided=None).repairing(mask)
     return (yield from spanning(repair(picture, own, context._replace(kept={})), 0.5, 1))
 

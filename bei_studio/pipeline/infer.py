@@ -9,6 +9,7 @@ from bei_studio.priors import prior_named
 from bei_studio.scene.flaws import MOST_FLAWS, Flaws
 from bei_studio.scene.inference import Inference
 from bei_studio.scene.observation import DECIMATION_BLUR, Observation
+from bei_studio.scene.tile import Model
 
 # A sharp JPEG of quality 70 or more: the plain network has learnt those, and enlarges them better.
 LIGHT_COMPRESSION, LIGHT_SCALE = 0.65, 2
@@ -37,8 +38,19 @@ def flaws_to_undo(observation: Observation, found: Callable[[], Flaws]) -> Flaws
     return unstated._replace(**given) if any(given.values()) or not unstated.are_slight else None
 
 
+def merged(model: Model, observation: Observation, recipe: Recipe, softness: float) -> Model:
+    if not observation.burst or len(observation.burst.views) == 1 or not prior_named(recipe.prior).merges:
+        return model
+    from bei_studio.priors.merging import Merging
+
+    return Merging(model, observation, softness)
+
+
 def plain(observation: Observation, recipe: Recipe) -> Inference:
-    return Inference(observation, prior_named(recipe.prior).model_for(observation, recipe.settings))
+    prior = prior_named(recipe.prior)
+    model = prior.model_for(observation, recipe.settings)
+    softness = observation.stated_flaws.get("softness", 0) if prior.reads_capture and recipe.capture_blur else 0
+    return Inference(observation, merged(model, observation, recipe, softness))
 
 
 def cleaning(inference: Inference, observation: Observation, recipe: Recipe, flaws: Flaws) -> Inference:
@@ -52,4 +64,5 @@ def cleaning(inference: Inference, observation: Observation, recipe: Recipe, fla
     )
     is_light = flaws.compression <= LIGHT_COMPRESSION and flaws._replace(compression=0).are_slight
     most_scale = LIGHT_SCALE if is_light and prior.cleaner and not any(observation.stated_flaws.values()) else math.inf
-    return replace(inference, most_scale=most_scale, cleaner=prior.model_for(told, recipe.settings, cleans=True))
+    cleaner = merged(prior.model_for(told, recipe.settings, cleans=True), observation, recipe, told.softness or 0)
+    return replace(inference, most_scale=most_scale, cleaner=cleaner)

@@ -8,6 +8,7 @@ from bei_studio.files.picture import Picture, Resolution
 from bei_studio.imaging.boxes import Size
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.tone import Tone, applied_gains
+from bei_studio.priors import prior_named
 from bei_studio.scene.camera import Camera, output_size, scaled_side
 from bei_studio.scene.choices import INCH, PRINT_DPI
 from bei_studio.scene.framing import Framing
@@ -39,7 +40,8 @@ def camera_for(source: Picture, observation: Observation, recipe: Recipe, prepar
     )
     size = output_size(framing.size, 1 if recipe.scale is None and wanted is None else recipe.scale, wanted)
     camera = Camera.of(observation, size, framing, recipe.blur, recipe.noise, recipe.clean)
-    return replace(camera, response=Tone.of(recipe, applied_gains(source, prepared_by)))
+    tone = Tone.of(recipe, applied_gains(source, prepared_by))
+    return replace(camera, response=tone, is_merged=recipe.merge and prior_named(recipe.prior).merges)
 
 
 def resolution_for(source: Picture, camera: Camera, recipe: Recipe) -> Resolution | None:

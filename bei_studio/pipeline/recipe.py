@@ -27,9 +27,11 @@ class Repair:
 
 @dataclass(frozen=True)
 class Recipe:
-    """The stages run in a fixed order: develop, find, repair, infer, recapture, tone.
+    """The stages run in a fixed order: merge, develop, find, repair, infer, recapture, tone.
 
-    demosaic: the picture is a Bayer mosaic; a camera raw always is. pattern: None takes the raw's own, or a guess.
+    merge: the frames are of one view, and make one picture. reference: the frame whose view that is, from 0.
+    demosaic: the picture is a Bayer mosaic, as a camera raw always is; or its simple demosaicing is to be redone.
+    pattern: None takes the raw's own, or a guess.
     simulate: put a colour picture through the Bayer filter first.
     find_damage: a sensitivity from 0 to 1, at which each frame's damage is found and repaired.
     repairs: in order; `repairing` adds one. mask: what is painted but not yet repaired. It changes no pixel.
@@ -78,6 +80,8 @@ class Recipe:
     find_damage: float | None = None
     keeps_grain: bool = True
     avoided: Mask | None = None
+    merge: bool = False
+    reference: int = 0
 
     @property
     def given_settings(self) -> tuple[tuple[str, float], ...]:
@@ -114,4 +118,5 @@ class Recipe:
 
     def borrowed(self) -> "Recipe":
         """This recipe for another picture: without what names a place in this one."""
-        return replace(self, repairs=(), mask=None, avoided=None, crop=None, rotate=0.0, flip=False, first_frame=False)
+        unframed = replace(self, crop=None, rotate=0.0, flip=False, first_frame=False, merge=False, reference=0)
+        return replace(unframed, repairs=(), mask=None, avoided=None)

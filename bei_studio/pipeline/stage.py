@@ -43,6 +43,7 @@ def observed(picture: Picture, recipe: Recipe, missing: ndarray | None = None) -
         compression=recipe.compression,
         no_data=picture.no_data,
         has_extra_band=picture.has_extra_band,
+        burst=picture.burst and picture.burst.without(*(each.mask for each in recipe.repairs)),
     )
 
 

@@ -46,6 +46,7 @@ class Prior:
     cleaner: str = ""  # the model that does; without one, its own is told a capture blur and a noise
     reads_capture: bool = True  # a stated capture blur and noise, also when it does not clean
     demosaics: bool = True
+    merges: bool = True
     copies_texture: bool = True  # into wide holes
 
     def check(self, settings: Settings) -> dict[str, float]:
@@ -72,7 +73,7 @@ NU = Setting("nu", "Tail (ν)", "Smaller keeps more edges", 1e-3, 1e6)
 THRESHOLD = Setting("threshold", "Threshold (δ)", "Differences above it count as edges", 1e-5, 10)
 FINENESS = Setting("fineness", "Grid", "How many times finer than the picture to solve", 1, 8, whole=True)
 
-PLAIN: dict[str, Any] = {"cleans": False, "reads_capture": False, "copies_texture": False}
+PLAIN: dict[str, Any] = {"cleans": False, "reads_capture": False, "merges": False, "copies_texture": False}
 PRIORS = {
     prior.name: prior
     for prior in (

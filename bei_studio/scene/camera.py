@@ -58,6 +58,7 @@ class Camera:
     grain: float = 0.0
     clean: float = 0.0  # the cleaned scene's share
     response: Response | None = None
+    is_merged: bool = False  # the scene is more than the observed pixels, even at their size
     anchored: bool = True  # see `Tile.render`; a hurried drawing does without
 
     @classmethod
@@ -75,7 +76,7 @@ class Camera:
         require_amount("amount of cleaning", 0 if clean is None else clean, 1)
         camera = cls(framing or Framing.of(observation.box.size), size, observation.blur, blur, float(grain))
         usual = max(camera.scales) > 1 and not observation.is_measurement
-        return replace(camera, clean=float(usual if clean is None else clean))
+        return replace(camera, clean=float(usual if clean is None else clean), is_merged=bool(observation.burst))
 
     @property
     def box(self) -> Box:
@@ -107,7 +108,7 @@ class Camera:
     def copies(self) -> bool:
         """Whether it takes the very pixels that were observed, its grain and response apart."""
         is_same = self.sides == self.framing.sides and self.blur == self.natural_blur
-        return is_same and not self.framing.tilt and not self.clean
+        return is_same and not self.framing.tilt and not self.clean and not self.is_merged
 
     @property
     def unreduced(self) -> "Camera":

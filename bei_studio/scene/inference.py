@@ -15,7 +15,7 @@ from bei_studio.imaging.resampling import LINEAR, spread_maximum
 from bei_studio.scene.facets import cut_planes
 from bei_studio.scene.grid import Grid
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.tile import RIM, Draft, Model, Tile
+from bei_studio.scene.tile import RIM, Draft, Model, PlacedModel, Tile
 
 FRINGE = 6  # how far under alpha 0 a colour could still bleed into what is seen
 
@@ -72,6 +72,8 @@ class Inference:
             return Tile(observation, box, layers, cut_planes(planes[None], *kept)[0], self.cleaner is not None)
 
         runs = [(Interpolation() if is_flat(group) else model).infer(group) for model, group in groups]
+        if isinstance(main, PlacedModel):
+            runs[0] = main.infer_at(planes[:colours], window, box)
         drafts = [next(run) for run in runs]
         yield partial(tile, drafts)
         for _ in range(main.drafts - 1):

@@ -118,7 +118,7 @@ def recapture(observation: Observation, camera: Camera, region: Box, mixes: MixS
 
 def responded(observation: Observation, response: Response) -> ndarray:
     """The picture itself, under a camera's response."""
-    camera = replace(Camera.of(observation, observation.box.size), response=response)
+    camera = replace(Camera.of(observation, observation.box.size), response=response, is_merged=False)
     return recapture(observation, camera, observation.box, lambda _: ())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy import ndarray
@@ -44,6 +44,12 @@ class Model(Protocol):
         """Ever better scenes of a complete window."""
 
 
+@runtime_checkable
+class PlacedModel(Model, Protocol):
+    def infer_at(self, planes: ndarray, window: Box, box: Box) -> Iterator[Draft]:
+        """`infer`, for a model that knows more of the picture than the window. Only `box` and its rim are kept."""
+
+
 class FillingModel(Model, Protocol):
     fill_halo: int
 
@@ -77,7 +83,7 @@ class Tile:
         planes = self._scene(places, camera)
         anchoring = (ANCHOR_END - max(camera.scales)) / (ANCHOR_END - 1)
         first = colour_channels(len(planes)) if self.is_cleaned else 0
-        if anchoring > 0 and camera.anchored and first < len(planes):
+        if anchoring > 0 and camera.anchored and not camera.is_merged and first < len(planes):
             planes[first:] += anchoring**2 * places.sample(self._unexplained[first:], LINEAR)
         if len(self.layers) > 1 and self.observation.has_alpha:
             reach = min(1.5 + 2 * max(camera.blur - camera.natural_blur, 0), RIM - 1)

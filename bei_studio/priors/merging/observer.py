@@ -1,0 +1,98 @@
+"""W for a burst: the capture's blur, then samples wherever each frame's pixels fell."""
+
+import numpy as np
+from numpy import float32, ndarray
+
+from bei_studio.imaging.kernels import ONE, ZERO, inlined, kernel
+
+PHASES = 20
+NARROWING = 0.1  # of the footprint, since sampling between the grid's points blurs a little
+
+
+def footprint(fineness: int, softness: float) -> ndarray:
+    """A pixel's own width and any more blur, on the fine grid."""
+    spread = max(fineness * softness, 1e-3)
+    reach = int(fineness / 2 + 2.5 * spread)
+    within = (np.arange(PHASES) + 0.5) / PHASES - 0.5
+    steps = np.linspace(-2.5, 2.5, 21)
+    places = np.arange(-reach, reach + 1)[:, None, None] + within[:, None] + spread * steps
+    weights = (abs(places) < fineness / 2 - NARROWING).mean(1) @ np.exp(-(steps**2) / 2)
+    return (weights / weights.sum()).astype(float32)
+
+
+@kernel
+def convolved(planes: ndarray, weights: ndarray) -> ndarray:
+    """Along both axes, with zeros past the sides, so that it is its own adjoint."""
+    count, height, width = planes.shape
+    reach = len(weights) // 2
+    out = np.zeros_like(planes)
+    line = np.zeros(width + 2 * reach, float32)
+    middle = line[reach:]
+    for c in range(count):
+        for y in range(height):
+            line[:] = 0
+            for j in range(max(y - reach, 0), min(y + reach + 1, height)):
+                row, share = planes[c, j], weights[j - y + reach]
+                for x in range(width):
+                    middle[x] += share * row[x]
+            result = out[c, y]
+            for i in range(len(weights)):
+                shifted, share = line[i:], weights[i]
+                for x in range(width):
+                    result[x] += share * shifted[x]
+    return out
+
+
+@inlined
+def corners(down: float32, across: float32, weight: float32) -> tuple[float32, float32, float32, float32]:
+    upper, lower = weight * (ONE - down), weight * down
+    return upper * (ONE - across), upper * across, lower * (ONE - across), lower * across
+
+
+@kernel
+def gathered(planes: ndarray, index: ndarray, down: ndarray, across: ndarray, weights: ndarray) -> ndarray:
+    out, width, one = np.empty_like(weights), np.uint32(planes.shape[2]), np.uint32(1)
+    for c in range(len(planes)):
+        flat = planes[c].reshape(-1)
+        for n in range(len(index)):
+            i = index[n]
+            a, b, d, e = corners(down[n], across[n], weights[c, n])
+            out[c, n] = a * flat[i] + b * flat[i + one] + d * flat[i + width] + e * flat[i + width + one]
+    return out
+
+
+@kernel
+def scatter(values: ndarray, index: ndarray, down: ndarray, across: ndarray, weights: ndarray, out: ndarray) -> None:
+    width, one = np.uint32(out.shape[2]), np.uint32(1)
+    for c in range(len(out)):
+        flat = out[c].reshape(-1)
+        flat[:] = ZERO
+        for n in range(len(index)):
+            i = index[n]
+            a, b, d, e = corners(down[n], across[n], weights[c, n] * values[c, n])
+            flat[i] += a
+            flat[i + one] += b
+            flat[i + width] += d
+            flat[i + width + one] += e
+
+
+class Sampling:
+    """`places` is (2, N), on the fine grid. Each sample of each channel is multiplied by its `weights`."""
+
+    def __init__(self, shape: tuple[int, ...], blur: ndarray, places: ndarray, weights: ndarray) -> None:
+        self.shape, self.blur = shape, blur
+        whole = np.floor(places).clip(0, np.c_[list(shape[1:])] - 2)
+        self.index = (whole[0] * shape[2] + whole[1]).astype(np.uint32)
+        self.down, self.across = (places - whole).clip(0, 1).astype(float32)
+        self.weights = np.ones_like(weights)
+        flat = np.ones(shape, float32)
+        self.weights = weights / self.forward(flat)  # a sample at the side sees only part of its footprint
+        self.gain = float(self.adjoint(self.forward(flat)).max())  # Schur's bound
+
+    def forward(self, planes: ndarray) -> ndarray:
+        return gathered(convolved(planes, self.blur), self.index, self.down, self.across, self.weights)
+
+    def adjoint(self, planes: ndarray) -> ndarray:
+        out = np.empty(self.shape, float32)
+        scatter(planes, self.index, self.down, self.across, self.weights, out)
+        return convolved(out, self.blur)
