@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.common import Bench
 
 USUAL = ("quality", "speed", "window", "files")
-OTHERS = ("matrix", "papers", "contact_sheets")
+OTHERS = ("models", "matrix", "papers", "contact_sheets")
 
 
 def main() -> None:

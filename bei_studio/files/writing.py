@@ -15,6 +15,7 @@ from bei_studio.files.atomic import MayReplace, always, replacing
 from bei_studio.files.encoders import Encoding, Frame
 from bei_studio.files.formats import JPEG, TIFF, Format, codec, format_for
 from bei_studio.files.limits import check_output
+from bei_studio.files.metadata import xmp
 from bei_studio.files.metadata.placement import Placement
 from bei_studio.files.picture import Picture, Resolution
 from bei_studio.files.rasters import Held, spooled
@@ -33,6 +34,7 @@ class Output:
 
     placement: a 2×3 affine matrix from (x, y) in `like` to (x, y) here, where pixel i spans i to i + 1. The metadata
         follows it. None is a plain resize.
+    models: the name and SHA-256 of each outside model that had a hand in it.
     """
 
     like: Picture
@@ -40,6 +42,7 @@ class Output:
     resolution: Resolution | None
     pieces: Callable[[], Iterable[tuple[Box, ndarray]]]
     placement: ndarray | None = None
+    models: Sequence[tuple[str, str]] = ()
 
 
 def write(path: PathLike, picture: Picture | ndarray, *, quality: int | None = None, strip: bool = False) -> None:
@@ -156,6 +159,8 @@ def described(output: Output, format: Format, strip: bool, notes: list[str]) -> 
     """The output's picture, with the profile, resolution and metadata that hold for the result."""
     like, placement = output.like, Placement.of(output.like.size, output.size, output.placement)
     kept = {} if strip else metadata.moved(like.metadata, placement, notes)
+    if output.models and not strip:
+        kept["xmp"] = xmp.with_models(kept.get("xmp", b""), output.models)
     return replace(
         like,
         profile=like.profile if colour.describes(like.profile, channels(like.pixels)) else None,

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,8 +20,10 @@ from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.repair import REPAIR
 from bei_studio.pipeline.stage import Context, Kept, observed
 from bei_studio.priors import prior_named
+from bei_studio.priors.outside import ModelFile
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.flaws import Flaws
+from bei_studio.scene.inference import Inference
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 from bei_studio.scene.tiles import CACHE_BYTES, Tiles
@@ -59,7 +62,7 @@ class Evaluator:
 
     def scene_key(self, recipe: Recipe) -> Hashable:
         """Equal for two recipes if they have the same scene."""
-        return self.keys(recipe), infer.method(recipe), infer.stated(recipe)
+        return self.keys(recipe), infer.method(recipe), infer.outside_method(recipe), infer.stated(recipe)
 
     def camera(self, recipe: Recipe, prepared_by: Recipe | None = None) -> Camera:
         """Raises ValueError for a recipe that cannot be followed. It takes no time, so it comes before the work.
@@ -99,24 +102,31 @@ class Evaluator:
     def scene(self, recipe: Recipe, within: Box | None = None, gauged: Callable[[], Flaws] | None = None) -> Scene:
         """With nothing inferred that was not before. `gauged` stands in for gauging this frame."""
         observation, keys = self.observation(recipe, within), self.keys(recipe)
-        key = keys, within, infer.method(recipe)
+        prior, key = prior_named(recipe.prior), (keys, within, infer.method(recipe), infer.outside_method(recipe))
+        model = prior.enlarger_for(observation, recipe.pin) if isinstance(prior, ModelFile) else None
 
-        def inferred() -> Tiles:
+        def tiles(inference: Inference) -> Tiles:
+            if model:  # all sides lie on the tiles that suit the slowest
+                return Tiles(inference, self.cache_bytes, model.tile_side, model.takes_any_size)
+            return Tiles(inference, self.cache_bytes)
+
+        def inferred() -> tuple[Tiles, Tiles | None]:
             self._cache.pop("cleaned", None)  # it would hold its memory until another took its place
-            return Tiles(infer.plain(observation, recipe), self.cache_bytes)
+            inference = infer.plain(observation, recipe)
+            return tiles(inference), tiles(replace(inference, cleaner=model)) if model else None
 
-        plain = self._cached("plain", key, inferred)
+        plain, outside = self._cached("plain", key, inferred)
         gauge = gauged or partial(self._cached, "flaws", keys, partial(infer.gauged, observation))
 
         def cleaned() -> Tiles | None:
-            flaws = infer.flaws_to_undo(observation, gauge) if prior_named(recipe.prior).cleans else None
+            flaws = infer.flaws_to_undo(observation, gauge) if prior.cleans else None
             return flaws and self._cached(
                 "cleaned",
                 (key, flaws),
-                lambda: Tiles(infer.cleaning(plain.inference, observation, recipe, flaws), self.cache_bytes),
+                lambda: tiles(infer.cleaning(plain.inference, observation, recipe, flaws)),
             )
 
-        return Scene(plain, cleaned, recipe.clean)
+        return Scene(plain, cleaned, recipe.clean, outside, recipe.detail)
 
     def needed(self, recipe: Recipe) -> Box | None:
         """The part of the picture that has to be prepared, unless that is all of it: gauging, an estimate of the

@@ -13,6 +13,7 @@ from bei_studio.imaging.progress import Report, ignore, outcome
 from bei_studio.pipeline.develop import undeveloped
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.merge import reference_of
+from bei_studio.pipeline.models import models_in
 from bei_studio.pipeline.recapture import resolution_for
 from bei_studio.pipeline.recipe import Recipe
 
@@ -24,7 +25,7 @@ def export(
     evaluator.camera(recipe)
     frames = evaluator.source.frames[: 1 if recipe.first_frame else None]
     frames = (reference_of(evaluator.source, recipe),) if recipe.merge else frames
-    notes = list(evaluator.source.notes)
+    notes, models = list(evaluator.source.notes), models_in(recipe)
     is_preparing = any(key is not None for key in evaluator.keys(recipe))
     lead = 0.5 if is_preparing and len(frames) == 1 else 0.0  # of the progress, before anything is written
     shown = 0.0
@@ -47,7 +48,7 @@ def export(
 
         camera = frame_evaluator().camera(recipe)
         resolution = resolution_for(frame, camera, recipe)
-        return Output(undeveloped(frame, recipe, number), camera.size, resolution, pieces, camera.matrix[:2])
+        return Output(undeveloped(frame, recipe, number), camera.size, resolution, pieces, camera.matrix[:2], models)
 
     outputs = [output(*each) for each in enumerate(frames)]
     written = write_outputs(

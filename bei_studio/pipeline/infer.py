@@ -1,4 +1,4 @@
-"""The stage of inference: the scene behind the picture, as it is and cleaned."""
+"""The stage of inference: the scene behind the picture, as it is, cleaned, and as an outside model has it."""
 
 import math
 from collections.abc import Callable, Hashable
@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import prior_named
+from bei_studio.priors.outside import ModelFile
 from bei_studio.scene.flaws import MOST_FLAWS, Flaws
 from bei_studio.scene.inference import Inference
 from bei_studio.scene.observation import DECIMATION_BLUR, Observation
@@ -18,6 +19,12 @@ LIGHT_COMPRESSION, LIGHT_SCALE = 0.65, 2
 def method(recipe: Recipe) -> Hashable:
     """All that the plain scene reads of a recipe."""
     return recipe.prior, recipe.given_settings, recipe.capture_blur, recipe.modelled_noise, recipe.wrap
+
+
+def outside_method(recipe: Recipe) -> Hashable:
+    """What more an outside model's side reads. A file may change under its name."""
+    prior = prior_named(recipe.prior)
+    return (prior.digest, recipe.pin) if isinstance(prior, ModelFile) else None
 
 
 def stated(recipe: Recipe) -> Hashable:

@@ -9,6 +9,7 @@ from bei_studio.imaging.boxes import Size
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.tone import Tone, applied_gains
 from bei_studio.priors import prior_named
+from bei_studio.priors.outside import ModelFile
 from bei_studio.scene.camera import Camera, output_size, scaled_side
 from bei_studio.scene.choices import INCH, PRINT_DPI
 from bei_studio.scene.framing import Framing
@@ -39,9 +40,10 @@ def camera_for(source: Picture, observation: Observation, recipe: Recipe, prepar
         else recipe.size
     )
     size = output_size(framing.size, 1 if recipe.scale is None and wanted is None else recipe.scale, wanted)
-    camera = Camera.of(observation, size, framing, recipe.blur, recipe.noise, recipe.clean)
-    tone = Tone.of(recipe, applied_gains(source, prepared_by))
-    return replace(camera, response=tone, is_merged=recipe.merge and prior_named(recipe.prior).merges)
+    camera = Camera.of(observation, size, framing, recipe.blur, recipe.noise, recipe.clean, recipe.detail)
+    tone, prior = Tone.of(recipe, applied_gains(source, prepared_by)), prior_named(recipe.prior)
+    detail = camera.detail if isinstance(prior, ModelFile) else None
+    return replace(camera, response=tone, is_merged=recipe.merge and prior.merges, detail=detail)
 
 
 def resolution_for(source: Picture, camera: Camera, recipe: Recipe) -> Resolution | None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from bei_studio.imaging.masks import Mask
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
+from bei_studio.priors.outside import Credit
 
 Colour = tuple[float, float, float]
 SIZES = ("scale", "size", "paper")
@@ -23,6 +24,7 @@ class Repair:
     keeps_grain: bool = False
     avoided: Mask | None = None
     seed: int = 0
+    absent_model: Credit | None = None  # the outside model that made its saved pixels, if that is not at hand
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,13 @@ class Recipe:
     find_damage: a sensitivity from 0 to 1, at which each frame's damage is found and repaired.
     repairs: in order; `repairing` adds one. mask: what is painted but not yet repaired. It changes no pixel.
     keeps_grain, avoided: for the next repair: give it the grain around it; where not to copy texture from.
-    prior, settings: a name in `PRIORS`, and that prior's settings.
+    prior, settings: a name in `PRIORS`, and that prior's settings; or the path of a model file. What a model cannot
+        do is left to the default prior.
+    pin: hold a model file's colour and tone to the source's.
     capture_blur, capture_noise, softness, compression, wrap: as in `Observation`.
     scale; or size: (width, height), where None keeps the proportions; or paper: its two sides in centimetres, to
         cover at `dpi`. With none of them, the size stays.
-    blur, noise, clean, crop, rotate, flip: as in `Scene.recapture`.
+    blur, noise, clean, detail, crop, rotate, flip: as in `Scene.recapture`.
     exposure: in stops. balance: gains for red, green and blue light.
     black, white: the values that become black and white, from 0 to 1; one each, or one a channel.
     dpi: the resolution to state. Without it, the print size is kept.
@@ -82,6 +86,8 @@ class Recipe:
     avoided: Mask | None = None
     merge: bool = False
     reference: int = 0
+    detail: float = 1.0
+    pin: bool = True
 
     @property
     def given_settings(self) -> tuple[tuple[str, float], ...]:
@@ -94,13 +100,16 @@ class Recipe:
 
     def repairing(self, mask: Mask | None, seed: int = 0) -> "Recipe":
         """This recipe with one more repair, by its prior, and with no mask left over."""
-        how = self.prior, self.given_settings, self.modelled_noise, self.wrap, self.keeps_grain, self.avoided
-        return replace(self, repairs=self.repairs + (() if mask is None else (Repair(mask, *how, seed),)), mask=None)
+        if mask is None:
+            return replace(self, mask=None)
+        own = self if prior_named(self.prior).can("repair") else self.under(DEFAULT_PRIOR)
+        how = own.prior, own.given_settings, own.modelled_noise, own.wrap, own.keeps_grain, own.avoided
+        return replace(self, repairs=(*self.repairs, Repair(mask, *how, seed)), mask=None)
 
     def retried(self) -> "Recipe":
         """This recipe with its last repair made from other texture, and as repairs are now to be made."""
         *earlier, last = self.repairs
-        again = replace(last, keeps_grain=self.keeps_grain, avoided=self.avoided, seed=last.seed + 1)
+        again = replace(last, keeps_grain=self.keeps_grain, avoided=self.avoided, seed=last.seed + 1, absent_model=None)
         return replace(self, repairs=(*earlier, again))
 
     def under(self, prior: str) -> "Recipe":

@@ -35,7 +35,7 @@ def repair(picture: Picture, recipe: Recipe, context: Context) -> Steps[Picture]
         if each.avoided is not None:
             each.avoided.require_size(picture.size)
         prior = prior_named(each.prior)
-        model = prior.model_for(known, dict(each.settings))
+        model = prior.filler_for(known, dict(each.settings))
         texture = Texture(each.seed, each.avoided) if prior.copies_texture else None
         for _, share in fill(known, model, pixels, context.first, context.within, texture):
             yield Step(share, pixels)

@@ -3,67 +3,12 @@
 This module imports nothing heavy, so that listing the priors is instant.
 """
 
-import importlib
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from numbers import Real
-from typing import TYPE_CHECKING, Any
+import os
+from typing import Any
 
-if TYPE_CHECKING:
-    from bei_studio.scene.observation import Observation
-    from bei_studio.scene.tile import FillingModel
-
-Settings = Mapping[str, float | None]
-
-
-@dataclass(frozen=True)
-class Setting:
-    """A number that a prior chooses by itself unless it is given."""
-
-    name: str
-    label: str
-    help: str
-    low: float
-    high: float
-    whole: bool = False
-
-    def check(self, value: object) -> None:
-        number = float(value) if isinstance(value, Real) else math.nan
-        if not self.low <= number <= self.high or (self.whole and number % 1):
-            kind = "a whole number" if self.whole else "a number"
-            raise ValueError(f"The setting {self.name} must be {kind} from {self.low:g} to {self.high:g}, not {value}.")
-
-
-@dataclass(frozen=True)
-class Prior:
-    name: str
-    title: str
-    summary: str
-    model: str  # "module:Class", with a dot first for this package; it is called with the observation and the settings
-    settings: tuple[Setting, ...] = ()
-    cleans: bool = True  # it can undo softness, noise and compression
-    cleaner: str = ""  # the model that does; without one, its own is told a capture blur and a noise
-    reads_capture: bool = True  # a stated capture blur and noise, also when it does not clean
-    demosaics: bool = True
-    merges: bool = True
-    copies_texture: bool = True  # into wide holes
-
-    def check(self, settings: Settings) -> dict[str, float]:
-        """The settings that were given a value, or a ValueError if one is not this prior's or is out of range."""
-        known = {setting.name: setting for setting in self.settings}
-        given = {name: value for name, value in settings.items() if value is not None}
-        for name, value in given.items():
-            if name not in known:
-                raise ValueError(f"The {self.name} prior has no setting {name}; it has {', '.join(known) or 'none'}.")
-            known[name].check(value)
-        return given
-
-    def model_for(self, observation: "Observation", settings: Settings, cleans: bool = False) -> "FillingModel":
-        module, name = (self.cleaner if cleans and self.cleaner else self.model).split(":")
-        given = self.check(settings)
-        return getattr(importlib.import_module(module, __name__), name)(observation, **given)
-
+from bei_studio.priors import plugins
+from bei_studio.priors.outside import MODEL_SUFFIXES, ModelFile, is_model_file
+from bei_studio.priors.prior import Prior, Setting
 
 GAMMA = Setting("gamma", "Compatibility (γ)", "Smaller makes neighbouring edges agree more", 0.003, 1)
 OMEGA = Setting("omega", "Capture noise (ω)", "Larger trusts each pixel less", 0.0005, 0.1)
@@ -80,7 +25,7 @@ PRIORS = {
         Prior(
             "learned",
             "Learned edges",
-            "Best for photographs, drawings and text.",
+            "The sharpest faithful result. Best for photographs, drawings and text.",
             ".learned:Learned",
             cleaner=".learned:Restoring",
             reads_capture=False,
@@ -96,24 +41,24 @@ PRIORS = {
         Prior(
             "bei",
             "Bayesian edges",
-            "One blurred edge a pixel. The fastest.",
+            "Clean outlines, with less fine texture. The fastest.",
             ".bei:Bei",
             (GAMMA, OMEGA, GIBBS),
         ),
-        Prior("gaussian", "Gaussian MRF", "Smooth everywhere.", ".mrf:Gaussian", (LAMBDA, FINENESS)),
-        Prior("huber", "Huber MRF", "Smooth, but lets edges be.", ".mrf:Huber", (LAMBDA, THRESHOLD, FINENESS)),
-        Prior("pearson", "Pearson MRF", "Heavy tails at each pixel.", ".mrf:Pearson", (LAMBDA, NU, FINENESS)),
+        Prior("gaussian", "Gaussian MRF", "Soft and natural, with no hard edges. Slow.", ".mrf:Gaussian", (LAMBDA, FINENESS)),
+        Prior("huber", "Huber MRF", "Soft, but keeps strong edges crisper. Slow.", ".mrf:Huber", (LAMBDA, THRESHOLD, FINENESS)),
+        Prior("pearson", "Pearson MRF", "Calms flat areas and keeps small, sharp details. Slow.", ".mrf:Pearson", (LAMBDA, NU, FINENESS)),
         Prior(
             "pearson-multivariate",
             "Multivariate Pearson MRF",
-            "One heavy tail for the whole picture.",
+            "Soft, and sets its own smoothing to suit the picture. Slow.",
             ".mrf:MultivariatePearson",
             (LAMBDA, NU, FINENESS),
         ),
         Prior(
             "tv",
             "Total variation",
-            "Flat areas and crisp outlines.",
+            "Flat areas and crisp outlines, like a poster. Suits logos. Slow.",
             ".mrf:TotalVariation",
             (LAMBDA, THRESHOLD, FINENESS),
         ),
@@ -145,9 +90,21 @@ BASELINES = {
 }
 
 
-def prior_named(name: str) -> Prior:
-    if name in BASELINES:
-        return BASELINES[name]
-    if not isinstance(name, str) or name not in PRIORS:
-        raise ValueError(f"There is no prior named {name!r}; choose from {', '.join(PRIORS)}.")
-    return PRIORS[name]
+def load_plugins() -> tuple[str, ...]:
+    """Add the priors of installed packages to `PRIORS`, once. Returns a sentence for each that is broken."""
+    return plugins.load(PRIORS, SETTINGS, BASELINES)
+
+
+def prior_named(name: str | os.PathLike[str]) -> Prior:
+    """A row of a table, or a model file. That is not opened until it is needed."""
+    if is_model_file(name):
+        return ModelFile.at(name)
+    if isinstance(name, str):
+        if name not in PRIORS and name not in BASELINES:
+            load_plugins()
+        if prior := BASELINES.get(name) or PRIORS.get(name):
+            return prior
+    raise ValueError(
+        f"There is no prior named {str(name)!r}; choose from {', '.join(PRIORS)}, "
+        f"or a model file ({', '.join(MODEL_SUFFIXES)})."
+    )

@@ -1,6 +1,6 @@
 """Finding the holes that are too wide for any prior, which would smear them, and filling those with texture."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,7 @@ from bei_studio.imaging.masks import Mask
 from bei_studio.imaging.pixels import bounds, colour_channels, extent, places
 from bei_studio.priors.texture import synthesise
 from bei_studio.scene.observation import Observation
-from bei_studio.scene.tile import FillingModel
+from bei_studio.scene.tile import FillingModel, WideFillingModel
 
 CELL, WIDE_CELLS = 4, 7  # a hole is wide where a square of 7 cells of 4 pixels fits in it
 
@@ -49,7 +49,8 @@ def fill_wide_holes(
 ) -> Generator[tuple[Box, float], None, Observation]:
     """Write the wide holes into `out`, and return what is then observed. Yields a box whenever it has improved.
 
-    The model lays each hole out at a size at which it is thin, and texture is then copied to match.
+    The model lays each hole out at a size at which it is thin, and texture is then copied to match; unless it fills
+    such holes by itself.
     """
 
     def lay_out(planes: ndarray, known: ndarray) -> ndarray:
@@ -67,7 +68,13 @@ def fill_wide_holes(
         unknown = extent(~known).grown(2).clipped(bounds(known)).slices
         planes[:, *unknown] = diffuse(planes[:, *unknown], known[unknown])
         spots = places(hole)
-        for guess in synthesise(planes, known, hole, radius, lay_out, allowed, seed):
+        if isinstance(model, WideFillingModel):
+            colours = colour_channels(len(planes))
+            planes[:colours] = model.fill_wide(planes[:colours], known)
+            guesses: Iterable[ndarray] = [planes[:, *spots]]
+        else:
+            guesses = synthesise(planes, known, hole, radius, lay_out, allowed, seed)
+        for guess in guesses:
             guess[colour_channels(len(guess)) :].clip(0, 1, out=guess[colour_channels(len(guess)) :])
             out[window.slices][spots] = observation.levels.to_values(guess.T.clip(*observation.limits), out.dtype)
             done = True

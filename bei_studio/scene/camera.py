@@ -60,6 +60,7 @@ class Camera:
     response: Response | None = None
     is_merged: bool = False  # the scene is more than the observed pixels, even at their size
     anchored: bool = True  # see `Tile.render`; a hurried drawing does without
+    detail: float | None = None  # an outside model's share; None leaves it to the scene
 
     @classmethod
     def of(
@@ -70,11 +71,14 @@ class Camera:
         blur: float | None = None,
         grain: float = 0,
         clean: float | None = None,
+        detail: float | None = None,
     ) -> "Camera":
         require_amount("blur", blur or 0)
         require_amount("noise", grain)
         require_amount("amount of cleaning", 0 if clean is None else clean, 1)
-        camera = cls(framing or Framing.of(observation.box.size), size, observation.blur, blur, float(grain))
+        require_amount("detail", 0 if detail is None else detail, 1)
+        framing = framing or Framing.of(observation.box.size)
+        camera = cls(framing, size, observation.blur, blur, float(grain), detail=detail)
         usual = max(camera.scales) > 1 and not observation.is_measurement
         return replace(camera, clean=float(usual if clean is None else clean), is_merged=bool(observation.burst))
 
@@ -108,7 +112,7 @@ class Camera:
     def copies(self) -> bool:
         """Whether it takes the very pixels that were observed, its grain and response apart."""
         is_same = self.sides == self.framing.sides and self.blur == self.natural_blur
-        return is_same and not self.framing.tilt and not self.clean and not self.is_merged
+        return is_same and not self.framing.tilt and not self.clean and not self.is_merged and not self.detail
 
     @property
     def unreduced(self) -> "Camera":

@@ -7,7 +7,8 @@ import numpy as np
 from numpy import ndarray
 
 from bei_studio.imaging.boxes import Box
-from bei_studio.imaging.resampling import LANCZOS, Filter
+from bei_studio.imaging.pixels import bounds
+from bei_studio.imaging.resampling import LANCZOS, LINEAR, Filter
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.facets import cut_planes
 from bei_studio.scene.places import Places
@@ -32,12 +33,27 @@ class Grid:
         stretch = max(fineness / min(camera.scales), 1)
         # The grid has the blur of a natural recapture already, so only the difference is applied.
         extra = (camera.blur**2 - camera.natural_blur**2) * (fineness / stretch) ** 2
-        filter = widened(self.filter, extra, (RIM - 1) * fineness / stretch) if extra else self.filter
+        # Reducing takes many taps, which a hurried drawing has no time for.
+        filter = self.filter if camera.anchored or stretch == 1 else LINEAR
+        filter = widened(filter, extra, (RIM - 1) * fineness / stretch) if extra else filter
 
         def finer(at: ndarray) -> ndarray:
             return (at + 0.5) * fineness - 0.5
 
-        return places.warped(finer, finer).sample(self.planes, filter, (stretch, stretch))
+        places = places.warped(finer, finer)
+        if not extra and stretch == 1 and (own := self._own_pixels(places)):
+            return self.planes[:, *own.slices].copy()
+        return places.sample(self.planes, filter, (stretch, stretch))
+
+    def _own_pixels(self, places: Places) -> Box | None:
+        """The part of the grid whose very pixels `places` are, as at the scale of its fineness."""
+        rows, columns, is_lattice = places
+        left, top = round(columns[0]), round(rows[0])
+        box = Box(left, top, left + len(columns), top + len(rows))
+        is_own = is_lattice and all(
+            abs(at - np.arange(span.start, span.stop)).max() < 1e-6 for at, span in zip(places, box.slices, strict=False)
+        )
+        return box if is_own and box.clipped(bounds(self.planes[0])) == box else None
 
 
 @functools.lru_cache(16)

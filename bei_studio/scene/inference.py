@@ -47,7 +47,7 @@ def hide_fringe(colour: ndarray, alpha: ndarray) -> None:
 class Inference:
     observation: Observation
     model: Model
-    cleaner: Model | None = None  # takes the model's place for the colour; alpha has no flaws
+    cleaner: Model | None = None  # takes the model's place for the colour, as an outside model does; alpha has no flaws
     most_scale: float = math.inf  # from which the model does the cleaner's work better
 
     @property

@@ -28,7 +28,19 @@ class Mix(NamedTuple):
 
     box: Box
     tiles: tuple[Tile, ...]
-    shares: tuple[float, ...]
+    shares: tuple[float, ...]  # each tile's, against all those before it
+
+    def render(self, camera: Camera, part: Box) -> tuple[ndarray, ndarray] | None:
+        """The runs and the planes of those pixels of `part` that lie over the box, if any do."""
+        planes = None
+        for tile, share in zip(self.tiles, self.shares, strict=True):
+            places, runs = camera.places(part, tile.origin, self.box)
+            if not len(places.rows):
+                return None
+            own = tile.render(camera, places)
+            planes = own if planes is None else planes + float32(share) * (own - planes)
+        assert planes is not None
+        return runs, planes
 
 
 MixSource = Callable[[Box], Iterable[Mix]]  # the mixes under a box of input pixels
@@ -62,14 +74,9 @@ class Film:
 
     def draw(self, mix: Mix, part: Box) -> int:
         """Expose the pixels of `part` that lie over `mix`, and count them."""
-        planes = None
-        for tile, share in zip(mix.tiles, mix.shares, strict=True):
-            places, runs = self.camera.places(part, tile.origin, mix.box)
-            if not len(places.rows):
-                return 0
-            own = tile.render(self.camera, places)
-            planes = own if planes is None else planes + float32(share) * (own - planes)
-        assert planes is not None
+        if not (drawn := mix.render(self.camera, part)):
+            return 0
+        runs, planes = drawn
         self.expose(runs, planes)
         return planes[0].size
 

@@ -10,21 +10,33 @@ from numpy import float32, ndarray
 
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.kernels import in_parallel
+from bei_studio.imaging.pixels import colour_channels
 from bei_studio.scene.camera import Camera, Wanted, output_size
 from bei_studio.scene.edges import Edges, measure
 from bei_studio.scene.framing import Framing
 from bei_studio.scene.recapture import Mix, pieces, recapture
 from bei_studio.scene.tiles import Tiles
 
+DEPARTURE_FINENESS = 4  # the scale at which an outside model is held against the faithful scene
+
 
 class Scene:
     """A scene that can be recaptured any number of times, from any thread. `infer` makes one.
 
-    It has two sides: `plain` takes the picture as it is, and `cleaned` undoes its flaws. A camera mixes them.
+    It has up to three sides, on the same tiles: `plain` takes the picture as it is, `cleaned` undoes its flaws, and
+    `outside` is what somebody's model file makes of it. A camera mixes them.
     """
 
-    def __init__(self, plain: Tiles, cleaning: Callable[[], Tiles | None], clean: float | None = None) -> None:
+    def __init__(
+        self,
+        plain: Tiles,
+        cleaning: Callable[[], Tiles | None],
+        clean: float | None = None,
+        outside: Tiles | None = None,
+        detail: float = 1.0,
+    ) -> None:
         self.plain, self.observation, self.clean = plain, plain.inference.observation, clean
+        self.outside, self.detail = outside, detail
         self._cleaning, self._lock = cleaning, threading.Lock()
 
     def recapture(
@@ -35,6 +47,7 @@ class Scene:
         blur: float | None = None,
         noise: float = 0.0,
         clean: float | None = None,
+        detail: float | None = None,
         crop: tuple[int, int, int, int] | None = None,
         rotate: float = 0.0,
         flip: bool = False,
@@ -47,14 +60,47 @@ class Scene:
         noise: the standard deviation of grain to add, with white at 1.
         clean: how much of the noise, softness and compression to undo, from 0 to 1. Unless `infer` was told, it is
             1 when enlarging; and 0 at scale 1 or below, and for measurements.
+        detail: under a model file, from 0, the faithful scene, to 1, the model's. Unless `infer` was told, it is 1.
         crop: (left, top, right, bottom) in input pixels. rotate: degrees clockwise, after a `flip` from left to
             right. A crop that is turned by less than a quarter shrinks until it has no empty corner.
         region: (left, top, right, bottom) in output pixels. The result equals that crop of the whole.
         """
         framing = Framing.of(self.observation.box.size, crop, rotate, flip)
         size = output_size(framing.size, 1 if scale is None and size is None else scale, size)
-        camera = Camera.of(self.observation, size, framing, blur, noise, self.clean if clean is None else clean)
+        camera = Camera.of(self.observation, size, framing, blur, noise, self.clean if clean is None else clean, detail)
         return self.capture(camera, camera.checked_region(region))
+
+    def invented(self, region: tuple[int, int, int, int] | None = None, clean: float | None = None) -> ndarray:
+        """Float32 (H, W): how far a model file departs from the faithful scene in each input pixel, as a root mean
+        square with white at 1. It is 0 under any other prior.
+
+        region: (left, top, right, bottom) in input pixels. clean: as in `recapture`, for the faithful scene.
+        """
+        whole = Camera.of(self.observation, self.observation.box.size).checked_region(region)
+        found = np.zeros(whole.size[::-1], float32)
+        for box, departure in self.departures(self.plain.boxes(whole), clean):
+            part = box.clipped(whole)
+            found[part.within(whole).slices] = departure[part.within(box).slices]
+        return found
+
+    def departures(self, boxes: Iterable[Box], clean: float | None = None) -> Iterator[tuple[Box, ndarray]]:
+        """`invented`, tile by tile. Closing it cancels the rest."""
+        if not self.outside:
+            return
+        observation, fineness = self.observation, DEPARTURE_FINENESS
+        size = observation.box.scaled(fineness).size
+        camera = Camera.of(observation, size, clean=self.clean if clean is None else clean)
+        ends = [self.settled(replace(camera, detail=end)) for end in (0, 1)]
+
+        def departure(box: Box) -> tuple[Box, ndarray]:
+            drawn = (self._mix(end, True, box).render(end, box.scaled(fineness)) for end in ends)
+            faithful, other = (planes.clip(*observation.limits) for _, planes in filter(None, drawn))
+            change = (other - faithful)[: colour_channels(len(other))]
+            squares = np.square(change * other[-1] if observation.has_alpha else change).mean(0)
+            means = squares.reshape(box.size[1], fineness, -1, fineness).mean(1).mean(2)
+            return box, np.sqrt(means) * observation.known(box).all(0)
+
+        yield from in_parallel(departure, boxes)
 
     @property
     def cleaned(self) -> Tiles | None:
@@ -92,16 +138,22 @@ class Scene:
         return in_parallel(lambda box: (box, measure(self.plain.tile(box))), boxes)
 
     def settled(self, camera: Camera) -> Camera:
-        """`camera`, cleaning nothing if there is nothing to clean."""
-        is_idle = camera.clean and (self.cleaned is None or min(camera.scales) >= self.cleaned.inference.most_scale)
+        """`camera`, with no share for a side that is not there or would not show."""
+        if not self.outside:
+            camera = replace(camera, detail=None) if camera.detail else camera
+        elif camera.detail is None:
+            camera = replace(camera, detail=self.detail)
+        is_idle = camera.clean and (
+            camera.detail == 1 or self.cleaned is None or min(camera.scales) >= self.cleaned.inference.most_scale
+        )
         return replace(camera, clean=0) if is_idle else camera
 
     def sides(self, camera: Camera) -> list[Tiles]:
-        """Those that `camera` needs inferred, the cleaned one first."""
+        """Those that `camera` needs inferred, in the order outside, cleaned, plain."""
         camera = self.settled(camera)
-        cleaned = [self.cleaned] if camera.clean and self.cleaned else []
-        needs_plain = camera.clean < 1 and not replace(camera.unreduced, clean=0).copies
-        return cleaned + [self.plain] * needs_plain
+        needs_plain = not replace(camera.unreduced, clean=0, detail=None).copies
+        sides = [side for side in self._shares(camera) if needs_plain or side is not self.plain]
+        return sorted(sides, key=lambda side: side is not self.outside)
 
     def started(self, camera: Camera, touching: Box) -> Box:
         """A box around what `preview` has something inferred of."""
@@ -125,26 +177,26 @@ class Scene:
         pixels = recapture(self.observation, camera, camera.unturned(region), partial(mixes, camera))
         return camera.framing.reordered(pixels)
 
-    def _shares(self, camera: Camera) -> tuple[list[Tiles], tuple[float, ...]]:
-        if camera.clean and self.cleaned:
-            return ([self.cleaned], (1,)) if camera.clean == 1 else ([self.cleaned, self.plain], (1, 1 - camera.clean))
-        return [self.plain], (1,)
+    def _shares(self, camera: Camera) -> dict[Tiles, float]:
+        """As in a `Mix`."""
+        shares = {self.cleaned: 1.0} if camera.clean and self.cleaned else {}
+        if camera.clean < 1 and camera.detail != 1:
+            shares[self.plain] = 1 - camera.clean
+        if camera.detail and self.outside:
+            shares[self.outside] = camera.detail
+        return shares
+
+    def _mix(self, camera: Camera, keeps: bool, box: Box) -> Mix:
+        shares, needed = self._shares(camera), self.sides(camera)
+        tiles = (side.tile(box, keeps) if side in needed else side.interpolated(box) for side in shares)
+        return Mix(box, tuple(tiles), tuple(shares.values()))
 
     def _inferred(self, camera: Camera, seen: Box, keeps: bool = True) -> Iterator[Mix]:
-        (sides, shares), needed = self._shares(camera), self.sides(camera)
-
-        def mix(box: Box) -> Mix:
-            return Mix(
-                box,
-                tuple(side.tile(box, keeps) if side in needed else side.interpolated(box) for side in sides),
-                shares,
-            )
-
-        return in_parallel(mix, self.plain.boxes(seen))
+        return in_parallel(partial(self._mix, camera, keeps), self.plain.boxes(seen))
 
     def _at_hand(self, camera: Camera, seen: Box) -> Iterator[Mix]:
-        sides, shares = self._shares(camera)
+        shares = self._shares(camera)
         for box in self.plain.boxes(seen):
-            is_done = not any(side.pending(box) for side in sides)
+            is_done = not any(side.pending(box) for side in shares)
             for part in [box] if is_done else self.plain.parts(box, seen):
-                yield Mix(part, tuple(side.at_hand(box, part) for side in sides), shares)
+                yield Mix(part, tuple(side.at_hand(box, part) for side in shares), tuple(shares.values()))

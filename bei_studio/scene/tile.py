@@ -57,6 +57,12 @@ class FillingModel(Model, Protocol):
         """A guess at every sample of a grey or RGB window, from those that are `known`. The others are 0."""
 
 
+@runtime_checkable
+class WideFillingModel(FillingModel, Protocol):
+    def fill_wide(self, planes: ndarray, known: ndarray) -> ndarray:
+        """`fill`, for a hole of any width, by a model that needs no texture copied in. `known` is (H, W)."""
+
+
 @dataclass(frozen=True, eq=False)
 class Tile:
     observation: Observation

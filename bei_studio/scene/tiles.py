@@ -20,12 +20,14 @@ class Tiles:
     A view is first drafted in smaller parts, which give way to the tiles. Any thread may use this.
     """
 
-    def __init__(self, inference: Inference, cache_bytes: int = CACHE_BYTES, side: int | None = None) -> None:
+    def __init__(
+        self, inference: Inference, cache_bytes: int = CACHE_BYTES, side: int | None = None, has_parts: bool = True
+    ) -> None:
         self.inference, self.cache_bytes = inference, cache_bytes
         self.whole = inference.observation.box
-        side = side or min(inference.model.tile_side, LEAN_SIDE if self.whole.area > LARGE_PICTURE else 1 << 30)
+        side = min(side or inference.model.tile_side, LEAN_SIDE if self.whole.area > LARGE_PICTURE else 1 << 30)
         self.size: Size = even_tile_size(self.whole.size, side)
-        self._part_size = self.size if side <= DRAFT_SIDE else even_tile_size(self.size, DRAFT_SIDE, 1)
+        self._part_size = even_tile_size(self.size, DRAFT_SIDE, 1) if has_parts and side > DRAFT_SIDE else self.size
         self._tiles: OrderedDict[Box, Tile] = OrderedDict()
         self._drafts: dict[Box, Tile] = {}
         self._drafted: set[Box] = set()  # the parts whose draft will get no better

@@ -1,7 +1,7 @@
 """XMP: its regions and sizes follow the pixels, and what described the old file goes."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from bei_studio.files.metadata import markup
 from bei_studio.files.metadata.placement import Placement
 
+IPTC_EXTENSION, OURS = "http://iptc.org/std/Iptc4xmpExt/2008-02-29/", "urn:bei-studio:xmp:1/"
+SOURCE_TYPE, SOURCE_TYPES = "Iptc4xmpExt:DigitalSourceType", "http://cv.iptc.org/newscodes/digitalsourcetype/"
 PREFIXES = {
     "http://ns.adobe.com/tiff/1.0/": "tiff",
     "http://ns.adobe.com/exif/1.0/": "exif",
@@ -20,7 +22,8 @@ PREFIXES = {
     "http://ns.microsoft.com/photo/1.2/t/Region#": "MPReg",
     "http://ns.google.com/photos/1.0/panorama/": "GPano",
     "http://ns.google.com/photos/1.0/container/": "Container",
-    "http://iptc.org/std/Iptc4xmpExt/2008-02-29/": "Iptc4xmpExt",
+    IPTC_EXTENSION: "Iptc4xmpExt",
+    OURS: "bei",
 }
 # How the names of properties start: copies of what EXIF or the file states, and parts of the old file.
 STALE = (
@@ -38,7 +41,7 @@ EMPTY = (
     b'<x:xmpmeta xmlns:x="adobe:ns:meta/">'
     b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"/></x:xmpmeta>'
 )
-NOT_IN_XML = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13}, "\ufffd")
+NOT_IN_XML = dict.fromkeys({*range(32), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF} - {9, 10, 13}, "\ufffd")
 
 
 class Packet:
@@ -86,6 +89,16 @@ class Packet:
         holder = next(iter(markup.named(self.root, "RDF")), self.root)
         prefix = holder.tag.partition(":")[0]
         return SubElement(holder, f"{prefix}:Description", {f"{prefix}:about": "", **attributes})
+
+    def add_records(self, name: str, fields: tuple[str, ...], records: Iterable[tuple[str, ...]]) -> None:
+        """A property of ours, in the place of any by that name: a bag of records of text."""
+        self.drop(name)
+        spaces = {"xmlns:bei": OURS, "xmlns:rdf": Packet().spaces["xmlns:rdf"]}
+        bag = SubElement(SubElement(self.describe(spaces), name), "rdf:Bag")
+        for record in records:
+            entry = SubElement(bag, "rdf:li", {"rdf:parseType": "Resource"})
+            for field, text in zip(fields, record, strict=True):
+                SubElement(entry, field).text = text.translate(NOT_IN_XML)
 
     def descriptions(self) -> list[Element]:
         return [description for holder in markup.named(self.root, "RDF") for description in holder]
@@ -175,13 +188,20 @@ def move_panorama(packet: Packet, placement: Placement) -> bool:
 def with_texts(data: bytes, texts: Mapping[str, str]) -> bytes:
     """A PNG's keywords and texts, for the formats that have no place of their own for them."""
     packet = Packet(data or EMPTY)
-    spaces = {"xmlns:bei": "urn:bei-studio:xmp:1/", "xmlns:rdf": Packet().spaces["xmlns:rdf"]}
-    packet.drop("bei:Texts")
-    bag = SubElement(SubElement(packet.describe(spaces), "bei:Texts"), "rdf:Bag")
-    for keyword, text in texts.items():
-        entry = SubElement(bag, "rdf:li", {"rdf:parseType": "Resource"})
-        SubElement(entry, "bei:Keyword").text = keyword.translate(NOT_IN_XML)
-        SubElement(entry, "bei:Text").text = text.translate(NOT_IN_XML)
+    packet.add_records("bei:Texts", ("bei:Keyword", "bei:Text"), texts.items())
+    return packet.data()
+
+
+def with_models(data: bytes, models: Iterable[tuple[str, str]]) -> bytes:
+    """Say in IPTC's words that a trained model had a hand in the picture, and name it beside any that had before."""
+    packet, fields = Packet(data or EMPTY), ("bei:Model", "bei:SHA256")
+    entries = [entry for bag in packet.elements("bei:Models") for entry in markup.named(bag, "li")]
+    earlier = [tuple(packet.get(entry, field) or "" for field in fields) for entry in entries]
+    packet.add_records("bei:Models", fields, dict.fromkeys([*earlier, *models]))
+    if packet.get(packet.root, SOURCE_TYPE) != f"{SOURCE_TYPES}trainedAlgorithmicMedia":  # wholly generated already
+        packet.drop(SOURCE_TYPE)
+        kind = f"{SOURCE_TYPES}compositeWithTrainedAlgorithmicMedia"
+        packet.describe({"xmlns:Iptc4xmpExt": IPTC_EXTENSION, SOURCE_TYPE: kind})
     return packet.data()
 
 
