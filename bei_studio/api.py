@@ -18,7 +18,8 @@ from bei_studio.imaging.progress import Report, ignore, outcome, spanning
 from bei_studio.pipeline import export as exporting
 from bei_studio.pipeline import find
 from bei_studio.pipeline.evaluator import Evaluator
-from bei_studio.pipeline.merge import stacked
+from bei_studio.pipeline.merge import require_count, stacked
+from bei_studio.pipeline.original import frames_in
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import stated
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
@@ -205,12 +206,15 @@ def merge(
     prior: str = DEFAULT_PRIOR,
     clean: float | None = None,
     pattern: str | None = None,
+    start: float = 0.0,
+    count: int | None = None,
     **settings: float | None,
 ) -> ndarray:
     """The first frame's view, with the detail of 2 to 100 frames of it. Where something moved, the first counts alone.
 
     frames: arrays, pictures or paths; or one stack, animation or video. Give raws by their paths.
     pattern: the frames are Bayer mosaics with this pattern.
+    start, count: the stretch of a video: its first second, and 20 frames unless told.
 
     Warns of each frame that is left out. Raises ValueError, naming the frame, if one differs in size.
 
@@ -223,8 +227,14 @@ def merge(
     first = given[0] if given and isinstance(given[0], Observation) else np.zeros((1, 1))
     choices: dict[str, Any] = {"scale": scale, "size": size, "prior": prior, "settings": settings, "clean": clean}
     recipe = stated(first, merge=True, demosaic=pattern is not None, pattern=pattern, **choices)[1]
+    require_count(len(given))
     source = stacked(
-        [(Path(each).name if isinstance(each, str | os.PathLike) else "", _source(each)) for each in given]
+        [
+            (Path(each).name, frames_in(Path(each), None, start, count))
+            if isinstance(each, str | os.PathLike)
+            else ("", _source(each))
+            for each in given
+        ]
     )
     evaluator = Evaluator(source, cache_bytes=0)
     evaluator.camera(recipe)

@@ -59,6 +59,17 @@ def dusty(picture, seed=0):
     return scan, (scan - picture).max(2) > 30
 
 
+def burst(truth, count=8, noise=2, seed=0, reduction=4):
+    """Hand-held frames of `truth`, which may be a function of the frame's number. The first has not moved."""
+    rng, frames = np.random.default_rng(seed), []
+    for number in range(count):
+        scene = Image.fromarray(truth(number) if callable(truth) else truth)
+        if number:
+            scene = scene.rotate(rng.normal(0, 0.3), Image.BICUBIC, translate=tuple(rng.uniform(-6, 6, 2)))
+        frames.append(spoilt(np.array(scene.reduce(reduction)), noise=noise / 255, seed=seed + number))
+    return frames
+
+
 def sprite(height=24, width=32):
     """Six colours in small patches, RGBA."""
     palette = [

@@ -12,26 +12,9 @@ from bei_studio.batch import running
 from bei_studio.batch.jobs import Job
 from bei_studio.batch.planning import plan
 from bei_studio.batch.running import State, run_batch
-from bei_studio.cli import main
 from bei_studio.files import atomic
 from bei_studio.files.formats import Dump
 from bei_studio.scene.bayer import mosaic_of
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        try:
-            code = main(line.split())
-        except SystemExit as exit:
-            code = exit.code
-        printed = capsys.readouterr()
-        assert not printed.out and "Traceback" not in printed.err
-        return code, printed.err
-
-    return run
 
 
 @pytest.fixture

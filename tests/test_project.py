@@ -56,7 +56,10 @@ def test_command_examples(photo_file, photo, monkeypatch):
     Path("holiday").mkdir()
     for name, pixels in (("holiday/a.jpg", photo), ("mask.png", np.eye(60, 84)), ("mosaic.png", photo[..., 1])):
         bei.write(name, pixels)
-    assert [main(line.split()[1:]) for line in blocks("docs/command.md", "sh")[0].splitlines()] == [0] * 11
+    Path("burst").mkdir()
+    for shift in range(3):
+        bei.write(f"burst/{shift}.png", photo[shift:][:50])
+    assert [main(line.split()[1:]) for line in blocks("docs/command.md", "sh")[0].splitlines()] == [0] * 12
 
 
 @pytest.mark.parametrize("name", ["api", "compare.trials", "priors.bei.posterior", "priors.mrf.recovery"])

@@ -1,6 +1,7 @@
 """Which file of a batch goes where. Nothing is decoded or written here."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -38,6 +39,18 @@ def files_under(folder: Path, output: Path) -> Iterator[Path]:
         yield from (Path(root, name) for name in sorted(names))
     if unreadable:
         raise OSError(f"Cannot read the folder {unreadable[0].filename}: {str(unreadable[0].strerror).lower()}.")
+
+
+def burst_files(inputs: Sequence[Path], output: Path, dumps: bool = False) -> list[Path]:
+    """A folder stands for the pictures in it, in the order in which people count: 2 comes before 10."""
+
+    def pictures_in(folder: Path) -> list[Path]:
+        found = [path for path in folder.iterdir() if is_picture(path, dumps) and real(path) != real(output)]
+        if not found:
+            raise ValueError(f"There is no picture in {folder}.")
+        return sorted(found, key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name.lower()))
+
+    return [path for given in inputs for path in (pictures_in(given) if given.is_dir() else [given])]
 
 
 def plan(inputs: Sequence[Path], output: Path, suffix: str | None = None, dumps: bool = False) -> list[Item]:

@@ -125,7 +125,7 @@ def run_batch(
     Unless `overwrite`, the only files replaced are our own stale results, so a stopped run resumes. No input is ever
     replaced.
     """
-    inputs = {identity(path) for path in (*(item.source for item in items), *([job.mask] if job.mask else []))} - {None}
+    inputs = {identity(path) for path in (*(item.source for item in items), *job.other_inputs)} - {None}
     job_identity, orders = job.identity(), []
     for index, item in enumerate(items):
         target = item.target

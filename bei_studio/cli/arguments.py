@@ -17,17 +17,20 @@ from bei_studio.scene.choices import (
     MAX_SCALE,
     MIN_SCALE,
     MOST_EXPOSURE,
+    MOST_FRAMES,
     MOST_GAIN,
     PAPERS,
     PATTERNS,
     USUAL_SENSITIVITY,
+    USUAL_STRETCH,
 )
 
 COMMANDS = {
     "upscale": "enlarge pictures, or whole folders",
     "clean": "take noise, softness and JPEG blocks out of pictures, at their own size",
     "inpaint": "repair pictures, under a mask or where damage is found",
-    "demosaic": "develop Bayer mosaics and camera raws",
+    "demosaic": "develop Bayer mosaics and camera raws, or redo a simple demosaicing",
+    "merge": "get true detail from several frames of one view: files, a stack or a video",
     "render": "write the result of a project",
     "compare": "try several priors on one picture",
 }
@@ -149,6 +152,8 @@ def add_recipe(command: argparse.ArgumentParser) -> None:
     file.add_argument("--first-frame", **switch, help="leave out all other frames or pages")
     tip = "save a project too; it holds the whole original, whatever is cropped, repaired or stripped"
     file.add_argument("--save-project", type=project_path, metavar="FILE.bei", help=tip)
+    tip = "save the edges' blur, orientation and contrast, and the uncertainty, as a float TIFF too"
+    file.add_argument("--maps", type=Path, metavar="FILE.tif", help=tip)
     advanced = command.add_argument_group("advanced (each is chosen from the picture unless given)")
     for option, most, tip in (
         ("--softness", FLAW_LIMITS["softness"], "the picture's blur in pixels, beyond a sharp one's"),
@@ -175,7 +180,7 @@ def parser() -> argparse.ArgumentParser:
     choices = top.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="bei-studio")
     for name, summary in COMMANDS.items():
         command = choices.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
-        many = name not in ("render", "compare")
+        takes_many, many = name not in ("render", "compare"), name not in ("merge", "render", "compare")
         command.set_defaults(
             refuse=command.error,
             mask=None,
@@ -186,7 +191,7 @@ def parser() -> argparse.ArgumentParser:
             like=None,
             dump_size=None,
         )
-        command.add_argument("inputs", type=matching, nargs="+" if many else 1, metavar="IN")
+        command.add_argument("inputs", type=matching, nargs="+" if takes_many else 1, metavar="IN")
         command.add_argument(
             "-o", "--output", required=True, metavar="OUT", help="a file, or a folder" if many else "a file"
         )
@@ -196,9 +201,9 @@ def parser() -> argparse.ArgumentParser:
             damage.add_argument("--mask", type=Path, help="light or painted where damaged")
         if name == "inpaint":
             add_repair(command, damage)
-        if name in ("demosaic", "compare"):
+        if name in ("demosaic", "merge", "compare"):
             command.add_argument(
-                "--pattern", type=str.upper, choices=PATTERNS, help="default: the raw's own, or a guess"
+                "--pattern", type=str.upper, choices=PATTERNS, help="of a mosaic (default: the raw's own, or a guess)"
             )
         if name == "demosaic":
             command.add_argument(
@@ -211,7 +216,10 @@ def parser() -> argparse.ArgumentParser:
             command.add_argument(
                 "--scheduler", metavar="ADDRESS", help="run on a Dask cluster that sees the same files"
             )
+        if takes_many:
             add_batch_inputs(command)
+        if name == "merge":
+            add_burst(command)
         if name == "compare":
             add_comparison(command)
         else:
@@ -227,6 +235,14 @@ def add_repair(command: argparse.ArgumentParser, damage: argparse._ActionsContai
     command.add_argument("--sensitivity", type=number(0, 1), metavar="X", help=tip)
     tip = "leave the fill smooth, which is nearer the truth but shows"
     command.add_argument("--no-grain", dest="keeps_grain", action="store_false", default=None, help=tip)
+
+
+def add_burst(command: argparse.ArgumentParser) -> None:
+    tip = "the frame whose view and metadata the result has (default: 1)"
+    command.add_argument("--reference", type=number(1, MOST_FRAMES, int), metavar="N", help=tip)
+    video = command.add_argument_group("a stretch of a video")
+    video.add_argument("--start", type=number(0, 1e6), metavar="SECONDS", help="default: 0")
+    video.add_argument("--frames", type=number(2, MOST_FRAMES, int), metavar="N", help=f"default: {USUAL_STRETCH}")
 
 
 def add_batch_inputs(command: argparse.ArgumentParser) -> None:

@@ -12,12 +12,15 @@ from typing import Any
 from numba.core import event
 from tqdm import tqdm
 
-from bei_studio.batch.jobs import Job, ProjectJob
-from bei_studio.batch.planning import Item, plan
+from bei_studio.batch.jobs import Job, MergeJob, ProjectJob
+from bei_studio.batch.planning import Item, burst_files, plan
 from bei_studio.batch.running import Progress, State, run_batch
 from bei_studio.cli.arguments import FORMATS
 from bei_studio.cli.outputs import check_outputs
+from bei_studio.files.atomic import real
 from bei_studio.files.formats import Dump, format_for
+from bei_studio.files.video import is_video
+from bei_studio.pipeline.maps import require_tiff
 from bei_studio.pipeline.project import read_recipe
 from bei_studio.pipeline.recipe import SIZES, Recipe
 from bei_studio.priors import PRIORS, SETTINGS
@@ -64,7 +67,7 @@ def changes_from(args: Namespace) -> dict[str, Any]:
 def job_from(args: Namespace, like: Recipe) -> Job:
     changes = changes_from(args)
     if args.command == "render":
-        return ProjectJob(like, project=args.save_project, changes=changes)
+        return ProjectJob(like, project=args.save_project, maps=args.maps, changes=changes)
     recipe = like.changed(**changes)
     recipe = replace(recipe, settings=dict(like.under(recipe.prior).given_settings + recipe.given_settings))
     if args.command == "upscale" and not (args.like or changes.keys() & SIZES):
@@ -76,24 +79,38 @@ def job_from(args: Namespace, like: Recipe) -> Job:
             raise ValueError(f"the {args.prior} prior cannot demosaic")
         recipe = replace(recipe, demosaic=True)
     dump = args.dump_size and Dump(args.dump_size, args.dump_depth, args.dump_pattern)
-    return Job(recipe, args.mask and args.mask.absolute(), dump, args.save_project and args.save_project.absolute())
+    mask, project, maps = (path and path.absolute() for path in (args.mask, args.save_project, args.maps))
+    if args.command != "merge":
+        return Job(recipe, mask, dump, project, maps)
+    if not PRIORS[recipe.prior].merges:
+        raise ValueError(f"the {recipe.prior} prior cannot merge")
+    if (args.start is not None or args.frames) and not any(map(is_video, args.inputs)):
+        raise ValueError("--start and --frames are for a video")
+    recipe = replace(recipe, merge=True, reference=(args.reference or 1) - 1, demosaic=bool(args.pattern))
+    return MergeJob(recipe, mask, dump, project, maps, tuple(args.inputs[1:]), args.start or 0.0, args.frames)
 
 
 def run(args: Namespace) -> int:
     output = Path(args.output)
     args.inputs = list(chain.from_iterable(args.inputs))
+    if args.command == "merge":
+        args.inputs = burst_files(args.inputs, output, bool(args.dump_size))
     like = read_recipe(args.like).borrowed() if args.like else Recipe()
     first, *others = args.inputs
     to_folder = args.output.endswith(("/", os.sep)) or output.is_dir() or not output.suffix
-    is_batch = args.command not in ("compare", "render") and bool(others or first.is_dir() or to_folder)
+    is_batch = args.command not in ("compare", "merge", "render") and bool(others or first.is_dir() or to_folder)
     try:
         if not is_batch:
             format_for(output)
         if args.command == "compare":
             items = []
         else:
-            if is_batch and args.save_project:
-                raise ValueError("a project holds one picture, so --save-project needs one file in and one out")
+            if is_batch and (args.save_project or args.maps):
+                raise ValueError("--save-project and --maps are of one picture, so they need one file in and one out")
+            if args.maps:
+                require_tiff(args.maps)
+                if real(args.maps) == real(output):
+                    raise ValueError("the maps need a file of their own")
             job, suffix = job_from(args, like), args.format and f".{args.format}"
             items = plan(args.inputs, output, suffix, bool(job.dump)) if is_batch else [Item(first, output)]
         if is_batch and not output.is_dir() and not to_folder and output.suffix.lower()[1:] in FORMATS:
@@ -104,8 +121,8 @@ def run(args: Namespace) -> int:
         from bei_studio.cli.comparing import compare
 
         return compare(args)
-    if args.save_project:
-        check_outputs([args.save_project], [first, args.mask, args.like], args.overwrite)
+    besides = list(filter(None, (args.save_project, args.maps)))
+    check_outputs(besides, [*args.inputs, args.mask, args.like], args.overwrite)
     return run_files(job, items, args, is_batch)
 
 

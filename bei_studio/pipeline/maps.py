@@ -51,6 +51,11 @@ def maps_of(evaluator: Evaluator, recipe: Recipe, report: Report = ignore, uncer
     return maps
 
 
+def require_tiff(target: Path) -> None:
+    if target.suffix.lower() not in SUFFIXES:
+        raise ValueError(f"The maps are written as a TIFF, so {target.name} has to end in .tif.")
+
+
 def write_maps(
     target: Path,
     evaluator: Evaluator,
@@ -62,8 +67,7 @@ def write_maps(
     """`maps_of` as a float TIFF with a page each, which ImageJ opens as named channels."""
     import tifffile
 
-    if target.suffix.lower() not in SUFFIXES:
-        raise ValueError(f"The maps are written as a TIFF, so {target.name} has to end in .tif.")
+    require_tiff(target)
     try:
         with replacing(target, may_replace) as scratch:  # first, so that a bad folder is refused before the work
             maps = maps_of(evaluator, recipe, report, uncertainty)

@@ -31,12 +31,16 @@ def names(source: Picture) -> list[str]:
     return [frame.name or f"frame {number}" for number, frame in enumerate(source.frames, 1)]
 
 
+def require_count(frames: int) -> None:
+    if frames > MOST_FRAMES:
+        raise ValueError(f"At most {MOST_FRAMES} frames can be merged, and there are {frames:,}.")
+
+
 def require_burst(source: Picture) -> None:
     frames, called = source.frames, names(source)
     if len(frames) == 1:
         raise ValueError(f"Merging needs at least two frames, and {source.name or 'this picture'} has only one.")
-    if len(frames) > MOST_FRAMES:
-        raise ValueError(f"At most {MOST_FRAMES} frames can be merged, and there are {len(frames):,}.")
+    require_count(len(frames))
 
     def kind(frame: Picture) -> str:
         return (

@@ -1,10 +1,9 @@
 """A project: a zip with the original file, the history of recipes, their masks and each repair's pixels.
 
-It holds data only. Members are looked up by the four names below, and no name in it is ever used as a path.
+It holds data only. Members are looked up by the names below, and no name in it is ever used as a path.
 """
 
 import json
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Hashable, Iterator
@@ -18,14 +17,13 @@ from numpy import ndarray
 
 from bei_studio.files import vips
 from bei_studio.files.atomic import MayReplace, always, replacing
-from bei_studio.files.formats import READABLE_SUFFIXES, Dump, Unreadable
+from bei_studio.files.formats import Dump, Unreadable
 from bei_studio.files.limits import MAX_INPUT_PIXELS
-from bei_studio.files.picture import Picture
-from bei_studio.files.reading import decode
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.masks import SIDE, Mask
 from bei_studio.pipeline.develop import undeveloped
 from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.original import Original
 from bei_studio.pipeline.recipe import Recipe, Repair
 
 VERSION = 1
@@ -33,26 +31,6 @@ CONTENTS, ORIGINAL, MASKS, FILLS = "project.json", "original", "masks", "fills"
 MASK_FIELDS = "mask", "avoided"
 MOST_GROWTH = MAX_INPUT_PIXELS  # bytes by which a project may swell as it is unpacked
 MOST_CONTENTS = 1 << 26
-
-
-@dataclass(frozen=True, eq=False)
-class Original:
-    """A file as it was opened, which stays at hand even if the file is replaced."""
-
-    name: str
-    data: bytes
-    dump: Dump | None = None
-
-    @classmethod
-    def of(cls, path: Path, dump: Dump | None = None) -> "Original":
-        return cls(path.name, path.read_bytes(), dump)
-
-    def decoded(self) -> Picture:
-        suffix = next((suffix for suffix in READABLE_SUFFIXES if self.name.lower().endswith(suffix)), "")
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            path = Path(folder, f"the picture{suffix}")  # some formats are told by their suffix
-            path.write_bytes(self.data)
-            return decode(path, self.dump)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +64,9 @@ def write_project(target: Path, project: Project, may_replace: MayReplace = alwa
     def numbered(holder: Recipe | Repair) -> dict[str, int | None]:
         return {name: None if (mask := getattr(holder, name)) is None else masks[mask] for name in MASK_FIELDS}
 
+    def described(each: Original) -> dict[str, Any]:
+        return {"name": each.name, "dump": each.dump and asdict(each.dump)}
+
     history = [
         vars(recipe)
         | {
@@ -103,7 +84,8 @@ def write_project(target: Path, project: Project, may_replace: MayReplace = alwa
     ]
     contents: dict[str, Any] = {
         "version": VERSION,
-        "original": {"name": original.name, "dump": original.dump and asdict(original.dump)},
+        "original": described(original),
+        "more": list(map(described, original.more)),
         "current": project.current,
         "history": history,
         "repairs": [vars(each) | numbered(each) | {"settings": dict(each.settings)} for each in repairs],
@@ -119,13 +101,18 @@ def write_project(target: Path, project: Project, may_replace: MayReplace = alwa
             zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file,
         ):
             file.writestr(CONTENTS, json.dumps(contents, default=np.generic.item))
-            file.writestr(ORIGINAL, original.data, zipfile.ZIP_STORED)
+            for number, each in enumerate((original, *original.more)):
+                file.writestr(original_member(number), each.data, zipfile.ZIP_STORED)
             file.writestr(MASKS, b"".join(bits for _, bits in blocks))
             file.writestr(
                 FILLS, b"".join(values.astype(values.dtype.newbyteorder("<")).tobytes() for _, values in fills)
             )
     except OSError as error:
         raise type(error)(f"Cannot write {target}: {vips.reason(error)}.") from error
+
+
+def original_member(number: int) -> str:
+    return f"{ORIGINAL}-{number}" if number else ORIGINAL
 
 
 def step_with(steps: dict[Any, int], upstream: Hashable, made: tuple[Repair, ...]) -> int | None:
@@ -197,6 +184,15 @@ def history_in(file: zipfile.ZipFile, contents: dict[str, Any]) -> tuple[Recipe,
     return tuple(map(recipe, contents["history"]))
 
 
+def original_in(file: zipfile.ZipFile, contents: dict[str, Any]) -> Original:
+    def one(number: int, entry: dict[str, Any]) -> Original:
+        dump = entry["dump"] and Dump(**{name: frozen(value) for name, value in entry["dump"].items()})
+        return Original(str(entry["name"]), member(file, original_member(number)), dump)
+
+    first, *others = (one(*each) for each in enumerate([contents["original"], *contents.get("more", ())]))
+    return replace(first, more=tuple(others))
+
+
 def read_recipe(path: Path) -> Recipe:
     """A project's current recipe alone."""
     with unpacking(path) as (file, contents):
@@ -205,9 +201,7 @@ def read_recipe(path: Path) -> Recipe:
 
 def read_project(path: Path) -> Project:
     with unpacking(path) as (file, contents):
-        dump = contents["original"]["dump"]
-        dump = dump and Dump(**{name: frozen(value) for name, value in dump.items()})
-        original = Original(str(contents["original"]["name"]), member(file, ORIGINAL), dump)
+        original = original_in(file, contents)
         evaluator, history = Evaluator(original.decoded()), history_in(file, contents)
         for recipe in history:
             evaluator.camera(recipe)
@@ -219,7 +213,9 @@ def read_project(path: Path) -> Project:
         for entry in contents["fills"]:
             frame, recipe = entry["frame"], history[entry["step"]]
             made = recipe.repairs[: entry["count"]]
-            like: ndarray = undeveloped(frames[frame], recipe, frame).pixels[made[-1].mask.places]
+            like: ndarray = undeveloped(frames[recipe.reference if recipe.merge else frame], recipe, frame).pixels[
+                made[-1].mask.places
+            ]
             values = np.frombuffer(data, like.dtype.newbyteorder("<"), like.size, start).reshape(like.shape)
             evaluator.kept[frame, evaluator.keys(recipe)[:-1], made] = values
             start += values.nbytes

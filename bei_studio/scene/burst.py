@@ -56,7 +56,7 @@ class Samples(NamedTuple):
     is_inside: ndarray  # (H, W): it lies in the box that was asked for
 
     def trust(self, noise: float) -> ndarray:
-        """From 0, where something has moved, to 1. Frames rightly differ in their finest detail, so that is left out."""
+        """From 0, where something has moved, to 1. Frames rightly differ in their finest detail, which is left out."""
         difference = smoothed(smoothed(self.values - self.expected, 0.8) ** 2, 1).mean(0)
         detail = smoothed((self.expected - smoothed(self.expected, 1)) ** 2, 1.5).mean(0)
         excess = difference / (ALIASING**2 * detail + float32((NOISINESS * noise) ** 2 + DRIFT**2))

@@ -5,6 +5,7 @@ FLAW_LIMITS = {"softness": 2.0, "noise": 1.0, "compression": 5.0}
 PATTERNS = ("RGGB", "BGGR", "GRBG", "GBRG")
 MOST_EXPOSURE, MOST_GAIN = 4, 8  # stops; of a white balance
 MOST_FRAMES = 100  # of a merge
+USUAL_STRETCH = 20  # frames of a video
 USUAL_SENSITIVITY = 0.5
 INCH, PRINT_DPI = 2.54, 300
 PAPERS = {  # the short and the long side, in centimetres

@@ -70,6 +70,8 @@ AVIF = Format("AVIF", (".avif",), 16_384, ("uint8", "uint16"), has_grey=False, q
 WRITABLE = (PNG, JPEG, TIFF, WEBP, AVIF)
 RAW_NAMES = "3fr arw cr2 cr3 crw dcr dng erf iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
 RAW_SUFFIXES = tuple(f".{name}" for name in RAW_NAMES.split())
+VIDEO_NAMES = "3gp avi dv flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv y4m"
+VIDEO_SUFFIXES = tuple(f".{name}" for name in VIDEO_NAMES.split())
 PROJECT_SUFFIX = ".bei"
 DUMP_SUFFIXES = (".raw", ".bin", ".dat", ".gray", ".bayer")
 READABLE_SUFFIXES = (
