@@ -113,7 +113,8 @@ class Evaluator:
         def inferred() -> tuple[Tiles, Tiles | None]:
             self._cache.pop("cleaned", None)  # it would hold its memory until another took its place
             inference = infer.plain(observation, recipe)
-            return tiles(inference), tiles(replace(inference, cleaner=model)) if model else None
+            outside = tiles(replace(inference, cleaner=model)) if model else None
+            return tiles(replace(inference, pins=bool(model and model.pins))), outside
 
         plain, outside = self._cached("plain", key, inferred)
         gauge = gauged or partial(self._cached, "flaws", keys, partial(infer.gauged, observation))

@@ -49,6 +49,7 @@ class Inference:
     model: Model
     cleaner: Model | None = None  # takes the model's place for the colour, as an outside model does; alpha has no flaws
     most_scale: float = math.inf  # from which the model does the cleaner's work better
+    pins: bool = False  # see `Tile`
 
     @property
     def main(self) -> Model:
@@ -69,7 +70,8 @@ class Inference:
 
         def tile(drafts: list[Draft]) -> Tile:
             layers = tuple(draft().cut(kept) for draft in drafts)
-            return Tile(observation, box, layers, cut_planes(planes[None], *kept)[0], self.cleaner is not None)
+            picture = cut_planes(planes[None], *kept)[0]
+            return Tile(observation, box, layers, picture, self.cleaner is not None, self.pins)
 
         runs = [(Interpolation() if is_flat(group) else model).infer(group) for model, group in groups]
         if isinstance(main, PlacedModel):

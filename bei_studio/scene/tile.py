@@ -13,10 +13,12 @@ from bei_studio.imaging.pixels import colour_channels
 from bei_studio.imaging.resampling import LINEAR
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
+from bei_studio.scene.pinning import pin
 from bei_studio.scene.places import Places
 
 RIM = 5  # pixels of scene that a tile keeps around its box, so that it never needs its neighbours
 ANCHOR_END = 1.5  # the scale from which recapture trusts the scene alone
+PINNING_FINENESS = 4
 
 
 class Layer(Protocol):
@@ -70,6 +72,7 @@ class Tile:
     layers: tuple[Layer, ...]  # colour, then alpha if there is any; each covers the box and its rim
     picture: ndarray  # the planes they were inferred from, over the same area
     is_cleaned: bool = False
+    pins: bool = False  # it is pinned while it is mixed with an outside model, so that the mix is too
 
     @property
     def origin(self) -> tuple[int, int]:
@@ -78,7 +81,7 @@ class Tile:
 
     @property
     def nbytes(self) -> int:
-        return sum(layer.nbytes for layer in self.layers) + 2 * self.picture.nbytes
+        return sum(layer.nbytes for layer in self.layers) + (2 + self.pins) * self.picture.nbytes
 
     def render(self, camera: Camera, places: Places) -> ndarray:
         """The planes at `places`, which count from the `origin`.
@@ -89,6 +92,10 @@ class Tile:
         planes = self._scene(places, camera)
         anchoring = (ANCHOR_END - max(camera.scales)) / (ANCHOR_END - 1)
         first = colour_channels(len(planes)) if self.is_cleaned else 0
+        if self.pins and camera.detail and camera.anchored and (first or anchoring < 1):
+            colour = planes[: len(self._pinning)]
+            pinned = colour.clip(*self.observation.limits) + places.sample(self._pinning, LINEAR)
+            colour += (1 if first else 1 - max(anchoring, 0) ** 2) * (pinned.clip(*self.observation.limits) - colour)
         if anchoring > 0 and camera.anchored and not camera.is_merged and first < len(planes):
             planes[first:] += anchoring**2 * places.sample(self._unexplained[first:], LINEAR)
         if len(self.layers) > 1 and self.observation.has_alpha:
@@ -106,6 +113,15 @@ class Tile:
         colour, *alpha = self.layers
         planes = colour.render(places, camera.sharp if self.is_cleaned else camera)
         return np.concatenate([planes, alpha[0].render(places, camera)]) if alpha else planes
+
+    @cached_property
+    def _pinning(self) -> ndarray:
+        """What the colour needs added. A faithful scene does not drift, but it sharpens edges across blocks."""
+        camera = Camera.of(self.observation, self.observation.box.scaled(PINNING_FINENESS).size)
+        planes = self.picture[: colour_channels(len(self.picture)), RIM:-RIM, RIM:-RIM]
+        fine = self._scene(camera.places(self.box.scaled(PINNING_FINENESS), self.origin)[0], camera)[: len(planes)]
+        added = pin(fine, planes, self.box, self.observation, drifts=False)
+        return np.pad(added, ((0, 0), (RIM, RIM), (RIM, RIM)), "edge")
 
     @cached_property
     def _unexplained(self) -> ndarray:

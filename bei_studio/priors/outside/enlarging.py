@@ -10,9 +10,9 @@ from numpy import float32, ndarray
 from bei_studio.imaging.boxes import Box
 from bei_studio.priors.learned import Learned
 from bei_studio.priors.outside.network import Network
-from bei_studio.priors.outside.pinning import block_starts, pin
 from bei_studio.scene.grid import Grid
 from bei_studio.scene.observation import Observation
+from bei_studio.scene.pinning import pin
 from bei_studio.scene.tile import Draft
 
 # The most bytes of weights for each side of tile. A large model needs much memory a pixel, and long before a Cancel.
@@ -26,7 +26,7 @@ class Enlarging:
 
     def __init__(self, network: Network, observation: Observation, pins: bool) -> None:
         self.network, self.observation, self.pins = network, observation, pins
-        # Alpha goes through `learned` in the same window. Its halo also holds the blocks that pinning looks at.
+        # Alpha goes through `learned` in the same window. Its halo also holds what pinning looks at.
         self.halo, self.step = max(network.reach, Learned.halo), math.lcm(network.step, Learned.step)
         self.takes_any_size = not any(network.size)
         side = next(side for most, side in TILE_SIDES if network.file_bytes <= most)
@@ -45,7 +45,7 @@ class Enlarging:
             planes = planes[:, *window.within(window).slices]
         fine = self.network(planes) if self.takes_any_size else pieced(self.network, planes)
         if self.pins:
-            pin(fine, planes, *map(block_starts, window.slices, observation.pixels.shape), observation.limits)
+            pin(fine, planes, window, observation)
         else:
             fine.clip(*observation.limits, out=fine)
         yield lambda: Grid(fine, scale)
