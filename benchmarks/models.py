@@ -104,7 +104,9 @@ def pinning(bench: Bench) -> None:
     truths = [truth for name in ("kodak", "graphics") for truth in bench.pictures(name).values()]
     groups = {
         "sharp": [truth[:256, :256] for truth in truths[::2]],
-        "flawed": [yardstick.as_bytes(case[1][0]) for truth in truths[::3] for case in yardstick.restore_cases(truth, 0)],
+        "flawed": [
+            yardstick.as_bytes(case[1][0]) for truth in truths[::3] for case in yardstick.restore_cases(truth, 0)
+        ],
     }
     for path in written(bench.folder)[:2]:
         for name, pictures in groups.items():

@@ -216,7 +216,9 @@ def test_a_model_stands_beside_the_priors_in_a_comparison(model, photo, photo_fi
 @pytest.mark.parametrize("kind", [{}, {"size": (128, 128), "white": 255}, {"marks_known": True}], ids=str)
 @pytest.mark.parametrize("side", [10, 200])
 def test_an_inpainting_model_fills_the_mask_and_nothing_else(kind, side):
-    picture = np.dstack([spoilt(np.full((260, 300, 3), [60, 120, 180]), noise=0.05), np.full((260, 300), 255, np.uint8)])
+    picture = np.dstack(
+        [spoilt(np.full((260, 300, 3), [60, 120, 180]), noise=0.05), np.full((260, 300), 255, np.uint8)]
+    )
     mask = hole_in(picture, side)
     result = bei.inpaint(picture * ~mask[..., None], mask, prior=inpainter("lama.onnx", **kind))
     assert np.array_equal(result[~mask], picture[~mask]) and (result[..., 3] == 255).all()

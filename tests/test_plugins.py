@@ -51,7 +51,9 @@ def test_the_example_is_a_prior_with_options_and_broken_plug_ins_are_named(pytho
     line = "-m bei_studio upscale photo.png -o out.png --scale 2 --prior geman --knee 0.3 --fineness 2"
     done = python(*line.split(), **{name: source for name, (source, _) in BROKEN.items()})
     assert done.returncode == 0 and "Traceback" not in done.stderr
-    assert all(len(re.findall(f"plug-in {name} .*skipped.*{why}", done.stderr)) == 1 for name, (_, why) in BROKEN.items())
+    assert all(
+        len(re.findall(f"plug-in {name} .*skipped.*{why}", done.stderr)) == 1 for name, (_, why) in BROKEN.items()
+    )
     script = """
 import bei_geman, bei_studio as bei
 assert bei.PRIORS["geman"] is bei_geman.PRIOR

@@ -51,7 +51,8 @@ class Grid:
         left, top = round(columns[0]), round(rows[0])
         box = Box(left, top, left + len(columns), top + len(rows))
         is_own = is_lattice and all(
-            abs(at - np.arange(span.start, span.stop)).max() < 1e-6 for at, span in zip(places, box.slices, strict=False)
+            abs(at - np.arange(span.start, span.stop)).max() < 1e-6
+            for at, span in zip(places, box.slices, strict=False)
         )
         return box if is_own and box.clipped(bounds(self.planes[0])) == box else None
 

@@ -19,7 +19,7 @@ class Inpainting(Interpolation):
         self.tile_side = max((min(self.size) - 2 * self.fill_halo) // 16 * 16, 16)
 
     def fill(self, planes: ndarray, known: ndarray) -> ndarray:
-        rough, is_whole = diffuse(planes, known), known.all(0)
+        rough, is_whole = diffuse(planes, known), known.min(0)
         is_flat = len(planes) == 1 and np.ptp(rough) == 0  # as an opaque picture's alpha is, and has to stay
         return rough if is_flat or not is_whole.any() else self.fill_wide(rough, is_whole)
 

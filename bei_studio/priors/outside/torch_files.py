@@ -39,4 +39,6 @@ def opened(path: Path) -> Network:
             return model(*(torch.from_numpy(each[None]) for each in inputs))[0].numpy()
 
     takes_mask = isinstance(model, spandrel.MaskedImageModelDescriptor)
-    return Network(path.name, run, model.input_channels, "float32", takes_mask, step=model.size_requirements.multiple_of)
+    return Network(
+        path.name, run, model.input_channels, "float32", takes_mask, step=model.size_requirements.multiple_of
+    )
