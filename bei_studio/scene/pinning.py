@@ -17,7 +17,8 @@ LEAST_WEIGHT = 0.001
 # It goes on while a block's mean is off by more than the first, and aims at the second.
 # Rounding to 8 bits adds half a level.
 MOST_OFF, AIM = 0.45 / 255, 0.2 / 255
-MOST_ROUNDS, HASTE = 40, 1.5  # part of each change spills into the neighbours or is clipped, so it is made larger
+SMOOTH_ROUNDS, MOST_ROUNDS = 6, 30
+HASTE = 1.5  # part of each change spills into the neighbours or is clipped, so it is made larger
 
 
 def pin(fine: ndarray, planes: ndarray, window: Box, observation: Observation, drifts: bool = True) -> ndarray:
@@ -35,17 +36,23 @@ def pin(fine: ndarray, planes: ndarray, window: Box, observation: Observation, d
         add_rows(fine, wide, index, weight)
         return planes - reduced(fine, scale, *limits)
 
-    lacking = planes - reduced(fine, scale, *limits)
+    lacking = planes - reduced(fine.clip(*limits, out=fine), scale, *limits)
     if drifts:
         lacking = lacking_after(blurred(lacking, BROAD))
     weights = None
-    for _ in range(MOST_ROUNDS):
+    for count in range(MOST_ROUNDS):
         off = block_means(lacking, rows, columns)
         if abs(off).max() <= MOST_OFF:
             break
-        weights = blurred(abs(lacking), NEAR) + LEAST_WEIGHT if weights is None else weights
-        heights = HASTE * (off - off.clip(-AIM, AIM)) / block_means(weights, rows, columns)
-        lacking = lacking_after(weights * spread_out(heights, rows, columns))
+        off -= off.clip(-AIM, AIM)
+        if count < SMOOTH_ROUNDS:
+            weights = blurred(abs(lacking), NEAR) + LEAST_WEIGHT if weights is None else weights
+            change = weights * spread_out(off / block_means(weights, rows, columns), rows, columns)
+        else:  # smooth changes are being clipped away; the way toward the source is always free
+            wanting = abs(lacking) * (lacking * repeated(off, rows, columns) > 0)
+            change = wanting * repeated(off / block_means(wanting, rows, columns).clip(AIM), rows, columns)
+        lacking = lacking_after(HASTE * change)
+    fine.clip(*limits, out=fine)
     return added
 
 
@@ -69,8 +76,13 @@ def block_means(planes: ndarray, rows: ndarray, columns: ndarray) -> ndarray:
     return sums / np.outer(np.diff(rows), np.diff(columns)).astype(float32)
 
 
+def repeated(values: ndarray, rows: ndarray, columns: ndarray) -> ndarray:
+    """From one value a block to one a pixel."""
+    return values.repeat(np.diff(rows), 1).repeat(np.diff(columns), 2)
+
+
 def spread_out(values: ndarray, rows: ndarray, columns: ndarray) -> ndarray:
-    """From one value a block to one a pixel, with smooth steps between the blocks."""
+    """`repeated`, with smooth steps between the blocks."""
 
     def places(starts: ndarray) -> ndarray:
         at = np.interp(np.arange(starts[-1]) + 0.5, (starts[1:] + starts[:-1]) / 2, np.arange(len(starts) - 1))
@@ -81,7 +93,7 @@ def spread_out(values: ndarray, rows: ndarray, columns: ndarray) -> ndarray:
 
 @kernel
 def reduced(fine: ndarray, scale: int, low: float32, high: float32) -> ndarray:
-    """The mean within each input pixel of `fine`, which is clipped on the way."""
+    """The mean within each input pixel of `fine`, as it would be once clipped."""
     count, height, width = len(fine), fine.shape[1] // scale, fine.shape[2] // scale
     means, sums = np.zeros((count, height, width), float32), np.empty(fine.shape[2], float32)
     for c in range(count):
@@ -90,8 +102,7 @@ def reduced(fine: ndarray, scale: int, low: float32, high: float32) -> ndarray:
             for j in range(y * scale, (y + 1) * scale):
                 row = fine[c, j]
                 for x in range(len(row)):
-                    row[x] = clamp(row[x], low, high)
-                    sums[x] += row[x]
+                    sums[x] += clamp(row[x], low, high)
             line = means[c, y]
             for i in range(scale):
                 for x in range(width):
