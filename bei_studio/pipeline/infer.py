@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import prior_named
+from bei_studio.scene.burst import Burst
 from bei_studio.scene.flaws import MOST_FLAWS, Flaws
 from bei_studio.scene.inference import Inference
 from bei_studio.scene.observation import DECIMATION_BLUR, Observation
@@ -39,7 +40,8 @@ def flaws_to_undo(observation: Observation, found: Callable[[], Flaws]) -> Flaws
 
 
 def merged(model: Model, observation: Observation, recipe: Recipe, softness: float) -> Model:
-    if not observation.burst or len(observation.burst.views) == 1 or not prior_named(recipe.prior).merges:
+    burst = observation.burst
+    if not isinstance(burst, Burst) or len(burst.views) == 1 or not prior_named(recipe.prior).merges:
         return model
     from bei_studio.priors.merging import Merging
 

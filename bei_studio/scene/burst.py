@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from bei_studio.scene.motion import Motion
 from bei_studio.scene.observation import Observation
 
 MARGIN = 6  # that the filters below need
-ALIASING, NOISINESS, DRIFT = 0.35, 0.6, 0.008  # what a difference may owe to fine detail, to noise, and to the light
+ALIASING, NOISINESS, DRIFT = 0.8, 0.6, 0.008  # what a difference may owe to fine detail, to noise, and to the light
 CLIPPED = 0.98
 Conversion = Callable[[ndarray], ndarray]
 
@@ -54,11 +55,12 @@ class Samples(NamedTuple):
     known: ndarray
     expected: ndarray  # what the reference shows there
     is_inside: ndarray  # (H, W): it lies in the box that was asked for
+    spacing: float  # of the samples of one colour
 
     def trust(self, noise: float) -> ndarray:
         """From 0, where something has moved, to 1. Frames rightly differ in their finest detail, which is left out."""
-        difference = smoothed(smoothed(self.values - self.expected, 0.8) ** 2, 1).mean(0)
-        detail = smoothed((self.expected - smoothed(self.expected, 1)) ** 2, 1.5).mean(0)
+        difference = smoothed(smoothed(self.values - self.expected, 0.8 * self.spacing) ** 2, self.spacing).mean(0)
+        detail = smoothed((self.expected - smoothed(self.expected, self.spacing)) ** 2, 1.5 * self.spacing).mean(0)
         excess = difference / (ALIASING**2 * detail + float32((NOISINESS * noise) ** 2 + DRIFT**2))
         return (2 - spread_maximum(excess, 1)).clip(0, 1) * self.is_inside
 
@@ -70,6 +72,13 @@ class Burst:
     left_out: tuple[tuple[int, str], ...] = ()  # frames by their number, each with the cause
     repaired: tuple[Mask, ...] = ()  # no frame counts there
     conversions: tuple[Conversion, Conversion] | None = None  # from the picture's colours to a sensor's, and back
+
+    @cached_property
+    def sameness(self) -> float:
+        """1 if all frames sample the same places within a pixel, and near 0 if they are spread evenly."""
+        lattice = [np.linspace(0, side, 5).round() for side in self.views[0].observation.box.size[::-1]]
+        phases = np.exp(2j * np.pi * np.array([view.motion.places(*lattice) for view in self.views]))
+        return float(abs(phases.mean(0)).prod(0).mean())
 
     def without(self, *masks: Mask) -> "Burst":
         return replace(self, repaired=self.repaired + masks)
@@ -93,7 +102,8 @@ class Burst:
             is_inside &= sampled_at(near[None], *at, NEAREST).reshape(rows.shape) == 0
         expected = sampled_at(self.views[0].planes(seen)[0], *at, CUBIC).reshape(values.shape)
         is_beyond = (rows < -0.5) | (rows > whole.bottom - 0.5) | (columns < -0.5) | (columns > whole.right - 0.5)
-        return Samples(places, values, known, np.where(is_beyond, values, expected), is_inside & ~is_beyond)
+        expected, spacing = np.where(is_beyond, values, expected), 2 if view.pattern else 1
+        return Samples(places, values, known, expected, is_inside & ~is_beyond, spacing)
 
     def counts(self, box: Box) -> ndarray:
         """(H, W): how many frames count at each pixel of a box of the reference."""

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy import ndarray
@@ -15,9 +14,6 @@ from bei_studio.imaging.diffusion import diffuse
 from bei_studio.imaging.levels import Levels, levels_of, voids
 from bei_studio.imaging.pixels import bounds, channels, checked, has_alpha
 from bei_studio.scene.flaws import MOST_FLAWS
-
-if TYPE_CHECKING:
-    from bei_studio.scene.burst import Burst
 
 DECIMATION_BLUR = 1 / 3  # eq. 16
 
@@ -46,7 +42,7 @@ class Observation:
     compression: float | None = None
     no_data: float | None = None
     has_extra_band: bool = False
-    burst: "Burst | None" = None  # other frames of the same view
+    burst: object = None  # a `Burst` with other frames of the same view, each an observation itself
     levels: Levels = field(init=False)
 
     def __post_init__(self) -> None:

@@ -1,5 +1,7 @@
 """W for a burst: the capture's blur, then samples wherever each frame's pixels fell."""
 
+import copy
+
 import numpy as np
 from numpy import float32, ndarray
 
@@ -85,9 +87,16 @@ class Sampling:
         self.index = (whole[0] * shape[2] + whole[1]).astype(np.uint32)
         self.down, self.across = (places - whole).clip(0, 1).astype(float32)
         self.weights = np.ones_like(weights)
-        flat = np.ones(shape, float32)
-        self.weights = weights / self.forward(flat)  # a sample at the side sees only part of its footprint
-        self.gain = float(self.adjoint(self.forward(flat)).max())  # Schur's bound
+        self.weights = weights / self.forward(np.ones(shape, float32))  # at the side, part of a footprint is missing
+
+    @property
+    def gain(self) -> float:
+        return float(self.adjoint(self.forward(np.ones(self.shape, float32))).max())  # Schur's bound
+
+    def weighted(self, factors: ndarray) -> "Sampling":
+        other = copy.copy(self)
+        other.weights = self.weights * factors
+        return other
 
     def forward(self, planes: ndarray) -> ndarray:
         return gathered(convolved(planes, self.blur), self.index, self.down, self.across, self.weights)
