@@ -78,6 +78,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that the command's help and the window do not wait for Numba."""
+    if name == "PRIORS":
+        importlib.import_module(f"{__name__}.priors").load_plugins()
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"{__name__}.{module}"), name)

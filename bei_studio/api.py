@@ -33,6 +33,12 @@ Image = ArrayLike | Observation
 Crop = tuple[int, int, int, int]
 
 
+def _able(name: PathLike, task: str) -> str:
+    prior = prior_named(name)
+    prior.require(task)
+    return prior.name
+
+
 def _follow(image: Image, **choices: Any) -> ndarray:
     picture, recipe = stated(image, **choices)
     return Evaluator(picture, cache_bytes=0).pixels(recipe.repairing(recipe.mask))
@@ -40,10 +46,12 @@ def _follow(image: Image, **choices: Any) -> ndarray:
 
 def infer(
     image: Image,
-    prior: str = DEFAULT_PRIOR,
+    prior: PathLike = DEFAULT_PRIOR,
     *,
     missing: ArrayLike | None = None,
     clean: float | None = None,
+    detail: float = 1.0,
+    pin: bool = True,
     on_progress: Report | None = None,
     **settings: float | None,
 ) -> Scene:
@@ -51,9 +59,10 @@ def infer(
 
     image: (H, W) or (H, W, 1 to 4); integers of 8 to 32 bits, or floats with white at 1. Pass an `Observation` to
         state its blur or noise, or that it wraps around.
-    prior: a name in `PRIORS`; `settings` are that prior's.
+    prior: a name in `PRIORS`, whose `settings` are that prior's; or the path of a model file.
     missing: true where a sample was not observed; (H, W) or (H, W, C).
-    clean: what `Scene.recapture` takes if it is not told.
+    clean, detail: what `Scene.recapture` takes if it is not told.
+    pin: hold a model file's colour and tone to the picture's.
     on_progress: called with the share done, from 0 to 1. Raise from it to cancel.
 
     Raises ValueError, with the cause, for any argument that cannot be used.
@@ -61,7 +70,10 @@ def infer(
     >>> infer(np.zeros((8, 8)), "bei").recapture(2.5).shape
     (20, 20)
     """
-    picture, recipe = stated(image, missing, prior=prior, settings=settings, clean=clean, scale=2)
+    prior = _able(prior, "enlarge")
+    picture, recipe = stated(
+        image, missing, prior=prior, settings=settings, clean=clean, detail=detail, pin=pin, scale=2
+    )
     if recipe.mask is None and not isinstance(image, Observation):  # the scene outlives the caller's array
         picture = replace(picture, pixels=picture.pixels.copy())
     evaluator, recipe = Evaluator(picture), recipe.repairing(recipe.mask)
@@ -78,10 +90,12 @@ def upscale(
     scale: float | None = None,
     *,
     size: Wanted | None = None,
-    prior: str = DEFAULT_PRIOR,
+    prior: PathLike = DEFAULT_PRIOR,
     blur: float | None = None,
     noise: float = 0.0,
     clean: float | None = None,
+    detail: float = 1.0,
+    pin: bool = True,
     crop: Crop | None = None,
     rotate: float = 0.0,
     flip: bool = False,
@@ -97,7 +111,8 @@ def upscale(
     if scale is None and size is None:
         raise ValueError("Give either a scale or a size.")
     look = {"blur": blur, "noise": noise, "clean": clean, "crop": crop, "rotate": rotate, "flip": flip}
-    return _follow(image, scale=scale, size=size, prior=prior, settings=settings, **look)
+    method = {"prior": _able(prior, "enlarge"), "settings": settings, "detail": detail, "pin": pin}
+    return _follow(image, scale=scale, size=size, **method, **look)
 
 
 def clean(
@@ -107,20 +122,25 @@ def clean(
     softness: float | None = None,
     noise: float | None = None,
     compression: float | None = None,
-    prior: str = DEFAULT_PRIOR,
+    prior: PathLike = DEFAULT_PRIOR,
+    detail: float = 1.0,
+    pin: bool = True,
     **settings: float | None,
 ) -> ndarray:
     """A picture at its own size, without its noise, blocks and softness. One that has none comes back as it is.
 
     amount: from 0 to 1; less gives back some of the picture's own grain.
     softness, noise, compression: as `gauge` gives them. Those that are not stated are gauged.
+    detail, pin: for a model file, as in `infer`.
 
     >>> bool(clean(np.random.default_rng(0).normal(0.5, 0.05, (64, 64))).std() < 0.01)
     True
     """
     flaws = {"softness": softness, "capture_noise": noise, "compression": compression}
     given = {name: value for name, value in flaws.items() if value is not None}
-    return _follow(image, prior=prior, settings=settings, clean=amount, **given)
+    return _follow(
+        image, prior=_able(prior, "enlarge"), settings=settings, clean=amount, detail=detail, pin=pin, **given
+    )
 
 
 def gauge(image: Image) -> Flaws:
@@ -152,7 +172,7 @@ def inpaint(
     image: Image,
     mask: ArrayLike,
     *,
-    prior: str = DEFAULT_PRIOR,
+    prior: PathLike = DEFAULT_PRIOR,
     grain: bool = False,
     avoid: ArrayLike | None = None,
     seed: int = 0,
@@ -168,7 +188,7 @@ def inpaint(
     np.uint8(9)
     """
     avoided = None if avoid is None else Mask.of(avoid)
-    picture, recipe = stated(image, prior=prior, settings=settings, keeps_grain=grain, avoided=avoided)
+    picture, recipe = stated(image, prior=_able(prior, "repair"), settings=settings, keeps_grain=grain, avoided=avoided)
     return outcome(Evaluator(picture).prepare(recipe.repairing(Mask.of(mask), seed))).pixels
 
 
@@ -178,7 +198,7 @@ def demosaic(
     *,
     scale: float | None = None,
     size: Wanted | None = None,
-    prior: str = DEFAULT_PRIOR,
+    prior: PathLike = DEFAULT_PRIOR,
     clean: float | None = None,
     **settings: float | None,
 ) -> ndarray:
@@ -192,8 +212,7 @@ def demosaic(
     >>> demosaic(np.zeros((5, 7), np.uint16), "GRBG", scale=2).shape
     (10, 14, 3)
     """
-    if not prior_named(prior).demosaics:
-        raise ValueError(f"The {prior} prior cannot demosaic.")
+    prior = _able(prior, "demosaic")
     choices = {"scale": scale, "size": size, "prior": prior, "settings": settings, "clean": clean}
     return _follow(mosaic, demosaic=True, pattern=str(pattern), **choices)
 
@@ -203,7 +222,7 @@ def merge(
     scale: float | None = None,
     *,
     size: Wanted | None = None,
-    prior: str = DEFAULT_PRIOR,
+    prior: PathLike = DEFAULT_PRIOR,
     clean: float | None = None,
     pattern: str | None = None,
     start: float = 0.0,
@@ -221,8 +240,7 @@ def merge(
     >>> merge(np.random.default_rng(0).normal(np.eye(32), 0.01, (3, 32, 32)), 2).shape
     (64, 64)
     """
-    if not prior_named(prior).merges:
-        raise ValueError(f"The {prior} prior cannot merge.")
+    prior = _able(prior, "merge")
     given = [frames] if isinstance(frames, Picture | str | os.PathLike) else list(frames)
     first = given[0] if given and isinstance(given[0], Observation) else np.zeros((1, 1))
     choices: dict[str, Any] = {"scale": scale, "size": size, "prior": prior, "settings": settings, "clean": clean}

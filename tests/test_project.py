@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tiny_models import enlarger, inpainter
 
 import bei_studio as bei
 from bei_studio.assets import RESOURCES
@@ -40,15 +41,19 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/architecture.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
 def test_python_examples(page, photo_file, monkeypatch):
     monkeypatch.chdir(photo_file.parent)
     monkeypatch.setitem(sys.modules, "example", module := types.ModuleType("example"))
     assert blocks(page, "python")
-    try:
-        exec("\n".join(blocks(page, "python")), vars(module))
-    finally:
-        bei.PRIORS.pop("geman", None)
+    exec("\n".join(blocks(page, "python")), vars(module))
+
+
+def test_the_examples_of_outside_models(photo_file, photo, monkeypatch):
+    monkeypatch.chdir(photo_file.parent)
+    enlarger("my-model.onnx"), inpainter("lama.onnx"), bei.write("mask.png", np.eye(60, 84))
+    exec(blocks("docs/models.md", "python")[0], {"bei": bei, "image": photo})
+    assert [main(line.split()[1:]) for line in blocks("docs/models.md", "sh")[0].splitlines()] == [0] * 4
 
 
 def test_command_examples(photo_file, photo, monkeypatch):

@@ -22,6 +22,8 @@ from bei_studio.pipeline.merge import require_burst
 from bei_studio.pipeline.original import Original, opened_burst
 from bei_studio.pipeline.project import Project, read_project, write_project
 from bei_studio.pipeline.recipe import Recipe
+from bei_studio.priors import prior_named
+from bei_studio.priors.outside import ModelFile
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,21 @@ class Job:
     def identity(self) -> str:
         """The same for two jobs only if they make the same result of a file."""
         masks = [sorted(each.mask.blocks) for each in self.recipe.repairs], self.mask and digest(self.mask)
-        return hashlib.sha256(repr((self.recipe, masks, self.dump, __version__)).encode()).hexdigest()
+        priors = map(prior_named, (self.recipe.prior, *(each.prior for each in self.recipe.repairs)))
+        models = [prior.digest for prior in priors if isinstance(prior, ModelFile)]
+        return hashlib.sha256(repr((self.recipe, masks, models, self.dump, __version__)).encode()).hexdigest()
 
     def run(
         self, source: Path, target: Path, report: Report | None = None, may_replace: MayReplace = always
     ) -> tuple[str, ...]:
         """Returns what the user should be told."""
         project = self.opened(source)
-        notes: tuple[str, ...] = ()
+        notes = project.notes
         mask = read_mask(self.mask, project.evaluator.source) if self.mask else None
         try:
             if mask is not None:
                 project = project.followed_by(project.recipe.repairing(Mask.of(mask)))
-                notes = notes_on(float(mask.mean()))
+                notes += notes_on(float(mask.mean()))
             notes += export(target, project.evaluator, project.recipe, report or ignore, may_replace)
         except ValueError as error:
             raise ValueError(f"{source.name}: {error}") from error
@@ -103,6 +107,7 @@ class ProjectJob(Job):
     def opened(self, source: Path) -> Project:
         project = read_project(source)
         project.evaluator.cache_bytes = 0
+        project = replace(project, notes=()) if "prior" in self.changes else project  # nothing takes its place then
         return project.followed_by(project.recipe.changed(**self.changes))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bei_studio.cli.arguments import COMMANDS, parser
+from bei_studio.priors import load_plugins
 
 INTERRUPTED = 130
 
@@ -18,6 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if not words or (words[0] not in COMMANDS and not words[0].startswith("-") and looks_like_a_file(words[0])):
         from bei_studio.gui import launch
 
+        load_plugins()
         return launch([Path(word) for word in words])
     args = parser().parse_args(words)
     from bei_studio.cli.commands import run

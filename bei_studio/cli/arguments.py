@@ -5,13 +5,15 @@ import glob
 import math
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from bei_studio import __version__
 from bei_studio.files.formats import PROJECT_SUFFIX, WRITABLE
-from bei_studio.priors import BASELINES, DEFAULT_COMPARISON, DEFAULT_PRIOR, PRIORS, SETTINGS
+from bei_studio.priors import BASELINES, DEFAULT_COMPARISON, DEFAULT_PRIOR, PRIORS, Setting, load_plugins
+from bei_studio.priors.outside import MODEL_SUFFIXES, is_model_file
 from bei_studio.scene.choices import (
     FLAW_LIMITS,
     MAX_SCALE,
@@ -33,7 +35,10 @@ COMMANDS = {
     "merge": "get true detail from several frames of one view: files, a stack or a video",
     "render": "write the result of a project",
     "compare": "try several priors on one picture",
+    "models": "list, add or remove the model files that projects and the window may use",
 }
+TASKS = {"upscale": "enlarge", "clean": "enlarge", "inpaint": "repair", "demosaic": "demosaic", "merge": "merge"}
+SETTING = "setting:"  # before a setting's name among the arguments, where a plug-in's cannot clash with ours
 FORMATS = [suffix[1:] for format in WRITABLE for suffix in format.suffixes[:2]]
 
 
@@ -96,14 +101,19 @@ def matching(word: str) -> list[Path]:
     return [Path(name) for name in (is_pattern and sorted(glob.glob(word.replace("[", "[[]")))) or [word]]  # noqa: PTH207
 
 
+def prior_name(text: str, names: Collection[str] = PRIORS) -> str:
+    if is_model_file(text):
+        return str(Path(text).absolute())  # a cluster's workers are in other folders
+    if text not in names:
+        raise argparse.ArgumentTypeError(
+            f"there is no prior named {text!r}; choose from {', '.join(names)}, "
+            f"or a model file ({', '.join(MODEL_SUFFIXES)})"
+        )
+    return text
+
+
 def prior_names(text: str) -> list[str]:
-    names = [name.strip() for name in text.split(",")]
-    for name in names:
-        if name not in PRIORS | BASELINES:
-            raise argparse.ArgumentTypeError(
-                f"there is no prior named {name!r}; choose from {', '.join(PRIORS | BASELINES)}"
-            )
-    return names
+    return [prior_name(name.strip(), PRIORS | BASELINES) for name in text.split(",")]
 
 
 def add_size(command: argparse.ArgumentParser) -> None:
@@ -127,8 +137,13 @@ def add_recipe(command: argparse.ArgumentParser) -> None:
     """An option that is not given is None, so that a project's own choice can stand."""
     switch: dict[str, Any] = {"action": "store_true", "default": None}
     look = command.add_argument_group("look")
-    look.add_argument("--prior", choices=PRIORS, help=f"the method (default: {DEFAULT_PRIOR})")
+    tip = f"the method: {', '.join(PRIORS)}, or a model file (default: {DEFAULT_PRIOR})"
+    look.add_argument("--prior", type=prior_name, help=tip)
     add_cleaning(look)
+    tip = "from 0, the faithful scene, to 1, a model file's (default: 1)"
+    look.add_argument("--detail", type=number(0, 1), metavar="AMOUNT", help=tip)
+    tip = "let a model file change colour and tone"
+    look.add_argument("--no-pin", dest="pin", action="store_false", default=None, help=tip)
     look.add_argument("--blur", type=number(0, 4), help="recapture blur in input pixels; 0 is sharpest")
     look.add_argument("--noise", type=number(0, 1), help="grain to add, with white at 1")
     look.add_argument("--wrap", **switch, help="the picture is a tile whose opposite sides meet")
@@ -162,15 +177,23 @@ def add_recipe(command: argparse.ArgumentParser) -> None:
         ("--compression", FLAW_LIMITS["compression"], "0.2 for JPEG quality 90, 1 for 50, 2 for 25"),
     ):
         advanced.add_argument(option, type=number(0, most), metavar="X", help=tip)
-    for name, setting in SETTINGS.items():
-        users = ", ".join(prior.name for prior in PRIORS.values() if setting in prior.settings)
-        kind = number(setting.low, setting.high, int if setting.whole else float)
-        advanced.add_argument(
-            f"--{name.rstrip('_')}", dest=name, type=kind, metavar="X", help=f"{setting.help} ({users})"
-        )
+    for setting in dict.fromkeys(setting for prior in PRIORS.values() for setting in prior.settings):
+        add_setting(advanced, setting)
+
+
+def add_setting(group: argparse._ActionsContainer, setting: Setting) -> None:
+    users = [prior.name for prior in PRIORS.values() if setting in prior.settings]
+    kind = number(setting.low, setting.high, int if setting.whole else float)
+    tip = f"{setting.help} ({', '.join(users)})".replace("%", "%%")
+    name = setting.name.rstrip("_").replace("_", "-")
+    for option in (f"--{name}", f"--{users[0]}-{name}"):  # a plug-in may have chosen a name that is taken
+        with suppress(argparse.ArgumentError):
+            group.add_argument(option, dest=SETTING + setting.name, type=kind, metavar="X", help=tip)
+            return
 
 
 def parser() -> argparse.ArgumentParser:
+    load_plugins()
     top = argparse.ArgumentParser(
         prog="bei-studio",
         usage="%(prog)s [FILE]\n       %(prog)s COMMAND ...",
@@ -180,6 +203,10 @@ def parser() -> argparse.ArgumentParser:
     choices = top.add_subparsers(dest="command", required=True, metavar="COMMAND", prog="bei-studio")
     for name, summary in COMMANDS.items():
         command = choices.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
+        if name == "models":
+            command.add_argument("--add", nargs="+", default=(), metavar="FILE", help="the file stays where it is")
+            command.add_argument("--remove", nargs="+", default=(), metavar="FILE", help="forget it, but keep the file")
+            continue
         takes_many, many = name not in ("render", "compare"), name not in ("merge", "render", "compare")
         command.set_defaults(
             refuse=command.error,

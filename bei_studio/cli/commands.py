@@ -15,7 +15,8 @@ from tqdm import tqdm
 from bei_studio.batch.jobs import Job, MergeJob, ProjectJob
 from bei_studio.batch.planning import Item, burst_files, plan
 from bei_studio.batch.running import Progress, State, run_batch
-from bei_studio.cli.arguments import FORMATS
+from bei_studio.cli.arguments import FORMATS, SETTING, TASKS
+from bei_studio.cli.models import models
 from bei_studio.cli.outputs import check_outputs
 from bei_studio.files.atomic import real
 from bei_studio.files.formats import Dump, format_for
@@ -23,7 +24,8 @@ from bei_studio.files.video import is_video
 from bei_studio.pipeline.maps import require_tiff
 from bei_studio.pipeline.project import read_recipe
 from bei_studio.pipeline.recipe import SIZES, Recipe
-from bei_studio.priors import PRIORS, SETTINGS
+from bei_studio.priors import prior_named
+from bei_studio.priors.outside import ModelFile
 
 
 def progress_bar() -> tqdm:
@@ -59,7 +61,7 @@ def changes_from(args: Namespace) -> dict[str, Any]:
         if not args.find_damage:
             raise ValueError("--sensitivity needs --find-damage")
         changes["find_damage"] = args.sensitivity
-    if settings := {name: given[name] for name in SETTINGS if name in given}:
+    if settings := {name.removeprefix(SETTING): given[name] for name in given if name.startswith(SETTING)}:
         changes["settings"] = settings
     return changes
 
@@ -70,32 +72,44 @@ def job_from(args: Namespace, like: Recipe) -> Job:
         return ProjectJob(like, project=args.save_project, maps=args.maps, changes=changes)
     recipe = like.changed(**changes)
     recipe = replace(recipe, settings=dict(like.under(recipe.prior).given_settings + recipe.given_settings))
+    if args.prior or args.command == "merge":  # what a borrowed one cannot do is left to the default
+        prior_named(recipe.prior).require(TASKS[args.command])
     if args.command == "upscale" and not (args.like or changes.keys() & SIZES):
         raise ValueError("one of --scale, --width, --height, --size, --paper and --like is required")
     if args.command == "clean" and recipe.clean is None:
         recipe = replace(recipe, clean=1.0)
     if args.command == "demosaic":
-        if args.prior and not PRIORS[args.prior].demosaics:
-            raise ValueError(f"the {args.prior} prior cannot demosaic")
         recipe = replace(recipe, demosaic=True)
     dump = args.dump_size and Dump(args.dump_size, args.dump_depth, args.dump_pattern)
     mask, project, maps = (path and path.absolute() for path in (args.mask, args.save_project, args.maps))
     if args.command != "merge":
         return Job(recipe, mask, dump, project, maps)
-    if not PRIORS[recipe.prior].merges:
-        raise ValueError(f"the {recipe.prior} prior cannot merge")
     if (args.start is not None or args.frames) and not any(map(is_video, args.inputs)):
         raise ValueError("--start and --frames are for a video")
     recipe = replace(recipe, merge=True, reference=(args.reference or 1) - 1, demosaic=bool(args.pattern))
     return MergeJob(recipe, mask, dump, project, maps, tuple(args.inputs[1:]), args.start or 0.0, args.frames)
 
 
+def borrowed(args: Namespace) -> Recipe:
+    if not args.like:
+        return Recipe()
+    notes: list[str] = []
+    recipe = read_recipe(args.like, notes).borrowed()
+    for note in () if args.prior else notes:
+        print(f"{args.like.name}: {note}", file=sys.stderr)
+    return recipe
+
+
 def run(args: Namespace) -> int:
+    if args.command == "models":
+        return models(args)
     output = Path(args.output)
     args.inputs = list(chain.from_iterable(args.inputs))
     if args.command == "merge":
         args.inputs = burst_files(args.inputs, output, bool(args.dump_size))
-    like = read_recipe(args.like).borrowed() if args.like else Recipe()
+    like = borrowed(args)
+    if isinstance(prior := prior_named(vars(args).get("prior") or like.prior), ModelFile):
+        _ = prior.network  # so that a bad one is named once, and not for each file
     first, *others = args.inputs
     to_folder = args.output.endswith(("/", os.sep)) or output.is_dir() or not output.suffix
     is_batch = args.command not in ("compare", "merge", "render") and bool(others or first.is_dir() or to_folder)

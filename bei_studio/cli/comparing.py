@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bei_studio.api import read
+from bei_studio.cli.arguments import TASKS
 from bei_studio.cli.outputs import check_outputs
 from bei_studio.compare.sheets import check_apart, export_comparison, figures
 from bei_studio.compare.trials import Trial, results, self_trial
@@ -16,6 +17,7 @@ from bei_studio.imaging.masks import Mask
 from bei_studio.imaging.pixels import bounds
 from bei_studio.pipeline.develop import guessed_pattern
 from bei_studio.pipeline.recipe import Recipe
+from bei_studio.priors import prior_named
 
 PANE_SIDE = 2048  # output pixels; of a larger result, a sheet shows the middle
 
@@ -56,6 +58,8 @@ def compare(args: Namespace) -> int:
     check_apart(sheet, table)
     check_outputs([sheet, table], [source, args.reference, args.mask], args.overwrite)
     task = args.task or ("inpaint" if args.mask else "demosaic" if args.pattern else "upscale")
+    for name in args.priors:
+        prior_named(name).require(TASKS[task])
     trial, width = trial_from(args, task)
     whole = bounds(trial.picture.pixels)
     wanted = args.region and Box(*args.region).scaled(whole.right / width)
@@ -64,7 +68,7 @@ def compare(args: Namespace) -> int:
         print(f"Comparing the region {','.join(map(str, region))}; --region chooses another.", file=sys.stderr)
     trial, found = trial.cropped(region), []
     for result in results(trial, args.priors):
-        print(f"{result.prior:21}{figures(result)}", file=sys.stderr)
+        print(f"{Path(result.prior).name:20} {figures(result)}", file=sys.stderr)
         found.append(result)
     may_replace = always if args.overwrite else never
     export_comparison(sheet, table, source.name, found, trial.truth, trial.picture.profile, may_replace)

@@ -5,7 +5,8 @@ from typing import Any
 from bei_studio.pipeline.added import added_models
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import BASELINES, DEFAULT_PRIOR, PRIORS, load_plugins, prior_named
-from bei_studio.priors.outside import Credit, ModelFile
+from bei_studio.priors.outside import Credit, ModelFile, is_model_file
+from bei_studio.priors.plugins import NAME
 
 
 def models_in(recipe: Recipe) -> tuple[Credit, ...]:
@@ -39,9 +40,9 @@ def prior_at_hand(record: str | dict[str, str], notes: list[str]) -> str | None:
         found = next((model.name for model in models if model.digest == credit.sha256), None)
         why = f"The model {credit.name} has not been added here, or has changed"
     else:
-        if record not in PRIORS:
-            load_plugins()
-        found = str(record) if record in PRIORS or record in BASELINES else None
+        load_plugins()
+        is_absent = record not in PRIORS | BASELINES and (is_model_file(record) or NAME.fullmatch(str(record)))
+        found = None if is_absent else prior_named(str(record)).name
         why = f"The prior {record} is not installed"
     if not found and (note := f"{why}, so the {DEFAULT_PRIOR} prior takes its place.") not in notes:
         notes.append(note)

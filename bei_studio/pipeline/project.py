@@ -23,8 +23,10 @@ from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.masks import SIDE, Mask
 from bei_studio.pipeline.develop import undeveloped
 from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.models import credit_in, prior_at_hand, recorded
 from bei_studio.pipeline.original import Original
 from bei_studio.pipeline.recipe import Recipe, Repair
+from bei_studio.priors import DEFAULT_PRIOR
 
 VERSION = 1
 CONTENTS, ORIGINAL, MASKS, FILLS = "project.json", "original", "masks", "fills"
@@ -39,6 +41,7 @@ class Project:
     evaluator: Evaluator
     history: tuple[Recipe, ...]
     current: int = 0
+    notes: tuple[str, ...] = ()  # what the user should know about how it was opened
 
     @property
     def recipe(self) -> Recipe:
@@ -70,6 +73,7 @@ def write_project(target: Path, project: Project, may_replace: MayReplace = alwa
     history = [
         vars(recipe)
         | {
+            "prior": recorded(recipe.prior),
             "settings": dict(recipe.given_settings),
             "repairs": [repairs[each] for each in recipe.repairs],
         }
@@ -88,7 +92,10 @@ def write_project(target: Path, project: Project, may_replace: MayReplace = alwa
         "more": list(map(described, original.more)),
         "current": project.current,
         "history": history,
-        "repairs": [vars(each) | numbered(each) | {"settings": dict(each.settings)} for each in repairs],
+        "repairs": [
+            vars(each) | numbered(each) | {"prior": recorded(each.prior), "settings": dict(each.settings)}
+            for each in repairs
+        ],
         "fills": [entry for entry, _ in fills],
     }
     contents["masks"] = [
@@ -159,7 +166,7 @@ def frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def history_in(file: zipfile.ZipFile, contents: dict[str, Any]) -> tuple[Recipe, ...]:
+def history_in(file: zipfile.ZipFile, contents: dict[str, Any], notes: list[str]) -> tuple[Recipe, ...]:
     data, start, blocks = member(file, MASKS), 0, []
     for *box, length in contents["blocks"]:
         blocks.append((Box(*box), data[start : start + length]))
@@ -171,11 +178,15 @@ def history_in(file: zipfile.ZipFile, contents: dict[str, Any]) -> tuple[Recipe,
 
     def fields_of(entry: dict[str, Any]) -> dict[str, Any]:
         own = {name: None if entry.get(name) is None else masks[entry[name]] for name in MASK_FIELDS}
-        return {name: frozen(value) for name, value in entry.items()} | own
+        prior = prior_at_hand(entry["prior"], notes)
+        method: dict[str, Any] = {"prior": prior} if prior else {"prior": DEFAULT_PRIOR, "settings": {}}
+        return {name: frozen(value) for name, value in entry.items()} | own | method
 
     def repair(entry: dict[str, Any]) -> Repair:
-        settings = Recipe(prior=entry["prior"], settings=entry["settings"]).given_settings
-        return replace(Repair(**fields_of(entry)), settings=settings, seed=int(entry["seed"]))
+        own = fields_of(entry)
+        settings = Recipe(prior=own["prior"], settings=own["settings"]).given_settings
+        absent = credit_in(entry.get("absent_model") or entry["prior"]) if own["prior"] == DEFAULT_PRIOR else None
+        return replace(Repair(**own), settings=settings, seed=int(entry["seed"]), absent_model=absent)
 
     def recipe(step: dict[str, Any]) -> Recipe:
         return replace(Recipe(**fields_of(step)), repairs=tuple(repairs[n] for n in step["repairs"]))
@@ -193,16 +204,17 @@ def original_in(file: zipfile.ZipFile, contents: dict[str, Any]) -> Original:
     return replace(first, more=tuple(others))
 
 
-def read_recipe(path: Path) -> Recipe:
-    """A project's current recipe alone."""
+def read_recipe(path: Path, notes: list[str] | None = None) -> Recipe:
+    """A project's current recipe alone. What the user should know is added to `notes`."""
     with unpacking(path) as (file, contents):
-        return history_in(file, contents)[contents["current"]]
+        return history_in(file, contents, [] if notes is None else notes)[contents["current"]]
 
 
 def read_project(path: Path) -> Project:
     with unpacking(path) as (file, contents):
         original = original_in(file, contents)
-        evaluator, history = Evaluator(original.decoded()), history_in(file, contents)
+        notes: list[str] = []
+        evaluator, history = Evaluator(original.decoded()), history_in(file, contents, notes)
         for recipe in history:
             evaluator.camera(recipe)
             for mask in filter(
@@ -219,4 +231,4 @@ def read_project(path: Path) -> Project:
             values = np.frombuffer(data, like.dtype.newbyteorder("<"), like.size, start).reshape(like.shape)
             evaluator.kept[frame, evaluator.keys(recipe)[:-1], made] = values
             start += values.nbytes
-        return Project(original, evaluator, history, range(len(history))[contents["current"]])
+        return Project(original, evaluator, history, range(len(history))[contents["current"]], tuple(notes))

@@ -9,6 +9,7 @@ from collections.abc import Container
 from bei_studio.priors.prior import Prior, Setting, cause
 
 GROUP = "bei_studio.priors"
+NAME = re.compile(r"\w[\w-]*")
 LOADING = threading.RLock()
 _broken: list[str] | None = None  # None until the first look
 
@@ -38,7 +39,7 @@ def checked(prior: object, priors: dict[str, Prior], reserved: Container[str]) -
     """All that can be told without importing its model, which would slow every start."""
     if not isinstance(prior, Prior):
         raise TypeError(f"its entry point must be a Prior, not a {type(prior).__name__}")
-    if not re.fullmatch(r"\w[\w-]*", prior.name):
+    if not NAME.fullmatch(prior.name):
         raise ValueError(f"the name {prior.name!r} is not made of letters, digits and hyphens")
     if priors.get(prior.name, prior) != prior or prior.name in reserved:
         raise ValueError(f"the name {prior.name} is taken")
