@@ -21,7 +21,7 @@ def scores(folder, line):
 
 
 def test_the_table_holds_enough_to_make_a_result_again(photo, photo_file):
-    line = f"{photo_file} --score --scale 3 --clean 0 --priors huber bei lanczos"
+    line = f"{photo_file} --score --scale 3 --clean 0 --priors huber,bei,lanczos"
     huber, edges, lanczos = table(photo_file.parent, line)
     assert (huber["scale"], huber["degradation"], huber["gamma"]) == ("3", "mean of 3×3 blocks", "")
     assert (edges["gamma"], edges["omega"], lanczos["lambda_"]) == ("0.015", "0.005", "")

@@ -47,11 +47,11 @@ class StatusBar(QStatusBar):
             (runner for runner in reversed(self.studio.runners) if runner.activity not in (None, Activity.GAUGING)),
             None,
         )
-        for widget in (self.activity, self.bar, self.cancel):
-            widget.setVisible(runner is not None)
         if runner and runner.activity:
             self.activity.setText(runner.activity + time_left(runner.began, runner.share))
-            self.bar.setValue(round(STEPS * runner.share))
+            self.bar.setValue(round(STEPS * runner.share))  # before it shows, since this paints at once
+        for widget in (self.activity, self.bar, self.cancel):
+            widget.setVisible(runner is not None)
         self.zoom.setText(f"Zoom {self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
 
     def show_pixel(self, point: QPointF | None) -> None:

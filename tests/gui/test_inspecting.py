@@ -20,6 +20,7 @@ Key = Qt.Key
 def drawer(user, tmp_path):
     picture = np.full((40, 60, 3), 60, np.uint8)
     picture[:, 30:, 1] = 200
+    picture[:, 30, 1] = 130
     bei.write(tmp_path / "a.png", picture)
     user.opens(tmp_path / "a.png")
     user.presses(Key.Key_I, control=True)
@@ -44,7 +45,7 @@ def test_a_click_probes_the_edge_under_each_compared_method(user, drawer, tmp_pa
     )
     rows = exported(user, probe.plot, tmp_path / "profile")
     assert {row["series"] for row in rows} == {"samples", *names}
-    assert {round(255 * float(row["value"])) for row in rows if row["series"] == "samples"} == {60, 200}
+    assert {round(255 * float(row["value"])) for row in rows if row["series"] == "samples"} == {60, 130, 200}
     assert float(rows[-1]["contrast"]) == pytest.approx(140 / 255, abs=0.1)
     assert sum(int(row["pixels"]) for row in exported(user, probe.counts, tmp_path / "counts.csv")) >= 40
     user.opens(tmp_path / "a.png")
@@ -90,7 +91,7 @@ def test_the_readout_is_labelled(user, drawer):
     user.waits()
     user.window.canvas.hovered.emit(QPointF(30.5, 7.5))
     text = " ".join(user.window.status.pixel.text().split())
-    assert text.startswith("x 30 y 7 │ R 60 G 200 B 60 │ Blur σ 0.") and "Direction θ" in text
+    assert text.startswith("x 30 y 7 │ R 60 G 130 B 60 │ Blur σ 0.") and "Direction θ" in text
 
 
 def test_an_automatic_field_shows_the_value_that_was_used(user, photo_file, photo):

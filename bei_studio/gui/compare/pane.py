@@ -27,7 +27,7 @@ class Pane(QWidget):
             "Use This", "Work with this method, and leave the comparison", lambda: self.adopted.emit(self.prior)
         )
         self.canvas = Canvas(viewport)
-        self.note = label(shrinks=True)
+        self.note = label(faint=True, shrinks=True)
         self.scene: Scene | None = None
         self.scored: Scored | None = None
         self.is_finished = False

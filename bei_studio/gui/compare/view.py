@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from PySide6.QtCore import QPointF, QTimer, Signal
-from PySide6.QtWidgets import QGridLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from bei_studio.compare.trials import Trial
 from bei_studio.gui import dialogs
@@ -38,7 +38,10 @@ class CompareView(QWidget):
         self.viewport = Viewport(self)
         self.runner = studio.inferring
         self.all_panes = [Pane(self.viewport, prior) for prior in FIRST_PRIORS]
-        self.count = QSpinBox(minimum=2, maximum=len(FIRST_PRIORS), value=4, suffix=" panes")
+        self.count = QComboBox()
+        for count in range(2, len(FIRST_PRIORS) + 1):
+            self.count.addItem(f"{count} panes", count)
+        self.count.setCurrentIndex(self.count.findData(len(DEFAULT_COMPARISON)))
         described(self.count, "Number of panes")
         self.score = button(
             "Score on This Picture", "Spoil this part, restore it, and measure each method (Ctrl+K)", self.restart
@@ -64,7 +67,7 @@ class CompareView(QWidget):
         self.viewport.changed.connect(self._rest.start)
         self.runner.changed.connect(self._show_state)
         self.runner.failed.connect(self._give_up_scoring)
-        self.count.valueChanged.connect(self._arrange)
+        self.count.currentIndexChanged.connect(self._arrange)
         self.errors.toggled.connect(self.refresh)
         for pane in self.all_panes:
             pane.choice.activated.connect(self.restart)
@@ -74,7 +77,7 @@ class CompareView(QWidget):
 
     @property
     def panes(self) -> list[Pane]:
-        return self.all_panes[: self.count.value()]
+        return self.all_panes[: self.count.currentData()]
 
     def _arrange(self) -> None:
         columns = 2 if len(self.panes) in (2, 4) else 3

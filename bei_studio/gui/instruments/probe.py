@@ -46,6 +46,7 @@ class ProbeInstrument(Instrument):
         header = self.legend.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setMinimumSectionSize(3 * self.fontMetrics().height())
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         layout = row(self.plot, self.legend, self.counts)
         for index, share in enumerate((9, 9, 7)):

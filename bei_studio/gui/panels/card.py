@@ -96,6 +96,9 @@ class Card(QFrame):
         for each in (top, layout):
             each.setSpacing(0)
         self.setLayout(layout)
+        if not panel.fields:  # nothing to switch off; the room stays, so that the arrows line up
+            self.switch.hide()
+            top.addSpacing(self.switch.width())
         panel.setContentsMargins(10, 3, 10, 10)
         panel.hide()
         self.heading.clicked.connect(self.wanted)

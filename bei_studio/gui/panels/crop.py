@@ -44,6 +44,7 @@ class CropPanel(Panel):
         numbers = QGridLayout()
         for index, box in enumerate(self.boxes):
             box.setToolTip(f"{box.accessibleName()} of the crop, in the picture as it was opened")
+            box.setMinimumWidth(70)
             box.valueChanged.connect(self._type)
             numbers.addWidget(label(box.accessibleName()), index // 2, 2 * (index % 2))
             numbers.addWidget(box, index // 2, 2 * (index % 2) + 1)

@@ -35,7 +35,7 @@ class TonePanel(Panel):
             dial.moved.connect(partial(self._move, end))
 
     def is_on(self) -> bool:
-        return tone.Tone.of(self.document.recipe) is not None
+        return super().is_on() and tone.Tone.of(self.document.recipe) is not None
 
     def summary(self) -> str:
         recipe = self.document.recipe
