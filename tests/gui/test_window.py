@@ -12,6 +12,7 @@ from bei_studio.gui import recent
 from bei_studio.gui.canvas.brush import Tool
 from bei_studio.gui.canvas.images import to_pixels
 from bei_studio.gui.canvas.rendering import draw
+from bei_studio.gui.canvas.stills import Stills
 from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.viewport import View
 from bei_studio.priors import learned
@@ -275,7 +276,7 @@ def test_comparing_scoring_exporting_and_adopting(user, task, photo_file):
 @pytest.mark.parametrize("shape", [(1, 50), (50, 1), (30, 30)])
 def test_a_view_left_over_from_a_larger_picture_draws_nothing(shape, qapp):
     view = View((200, 100), -500, -400, 1, 1, Framing.of((900, 900)))
-    frame = draw(Shot(PlainPicture(bei.Observation(np.zeros(shape, np.uint8)))), view, quick=True)
+    frame = draw(Shot(PlainPicture(bei.Observation(np.zeros(shape, np.uint8)))), view, True, Stills())
     assert not to_pixels(frame.after).any()
 
 

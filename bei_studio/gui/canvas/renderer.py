@@ -6,7 +6,9 @@ import time
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from bei_studio.gui.canvas.rendering import QUICK_PIXELS, draw
+from bei_studio.gui.canvas.layers import QUICK_PIXELS
+from bei_studio.gui.canvas.rendering import draw
+from bei_studio.gui.canvas.stills import Stills
 from bei_studio.gui.model.shot import Shot
 from bei_studio.gui.model.viewport import View
 from bei_studio.gui.model.worker import STACK_BYTES
@@ -42,21 +44,22 @@ class Renderer(QThread):
         self.wait()
 
     def run(self) -> None:
-        seconds = math.inf
+        seconds, stills = math.inf, Stills()
         while self._woken.wait() and not self._stopping:
             self._woken.clear()
             assert self._wanted
             shot, view, moving = self._wanted
             try:
                 if shot.is_draft:
-                    self.drawn.emit(draw(shot, view, quick=True))
+                    self.drawn.emit(draw(shot, view, True, stills))
                     continue
                 if moving and (seconds > QUICK_SECONDS or view.size[0] * view.size[1] > 2 * QUICK_PIXELS):
-                    self.drawn.emit(draw(shot, view, quick=True))
+                    self.drawn.emit(draw(shot, view, True, stills))
+                    stills.advance()  # while the window paints
                     if self._woken.wait(REST_SECONDS):
                         continue
                 began = time.perf_counter()
-                self.drawn.emit(draw(shot, view, quick=False))
+                self.drawn.emit(draw(shot, view, False, stills))
                 seconds = time.perf_counter() - began
             except Exception as error:
                 self.failed.emit(error)

@@ -19,8 +19,9 @@ from bei_studio.gui.canvas import marks
 from bei_studio.gui.canvas.brush import Stroke, Tool
 from bei_studio.gui.canvas.handlers import Handler
 from bei_studio.gui.canvas.images import blank, copied
+from bei_studio.gui.canvas.layers import AVOIDED_COLOUR, MASK_COLOUR
 from bei_studio.gui.canvas.renderer import Renderer
-from bei_studio.gui.canvas.rendering import AVOIDED_COLOUR, MASK_COLOUR, Drawing
+from bei_studio.gui.canvas.rendering import Drawing
 from bei_studio.gui.model.shot import Shot
 from bei_studio.gui.model.viewport import Viewport
 

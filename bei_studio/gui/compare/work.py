@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bei_studio.compare.scores import error_map
 from bei_studio.compare.sheets import export_comparison
+from bei_studio.compare.spot import at_spot
 from bei_studio.compare.trials import Result, Trial, look_of, results, self_trial, tried
 from bei_studio.files.picture import Picture
 from bei_studio.gui.model.shot import PlainPicture
@@ -21,7 +22,7 @@ from bei_studio.scene.flaws import Flaws
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
-CACHE_BYTES, MARGIN = 256 << 20, 32
+MARGIN = 32
 PREVIEW_SECONDS = 0.2  # drawing every draft would take longer than inferring it
 
 
@@ -69,8 +70,8 @@ def filling(
     """Yields a pane's number and scene whenever that has improved, and whether it is finished."""
     trial = comparison.trial
     for number, (prior, known) in enumerate(zip(comparison.priors, scenes, strict=True)):
-        evaluator = Evaluator(trial.picture, cache_bytes=CACHE_BYTES)
-        scene = known or evaluator.scene(tried(trial.recipe, prior), visible.grown(MARGIN), lambda: comparison.flaws)
+        recipe, within = tried(trial.recipe, prior), visible.grown(MARGIN)
+        scene = known or at_spot(Evaluator(trial.picture).scene(recipe, within, lambda: comparison.flaws), visible)
         previews = Pace(PREVIEW_SECONDS, patience=PREVIEW_SECONDS)
         for side in scene.sides(comparison.camera):
             for share in side.draft(visible):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QSlider
 
 from bei_studio.compare.convergence import Iteration, iteration_rows
 from bei_studio.gui.canvas import marks
-from bei_studio.gui.canvas.rendering import area
+from bei_studio.gui.canvas.layers import area
 from bei_studio.gui.controls import column, described, silently
 from bei_studio.gui.instruments.instrument import Instrument, Spot
 from bei_studio.gui.instruments.plots import Plot, curve_colour

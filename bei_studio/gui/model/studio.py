@@ -98,10 +98,11 @@ class Studio(QObject):
         if self.task == "crop":
             return Shot(self.picture, camera, before=before)
         unmade = [each.mask for each in recipe.repairs[len(self.prepared.recipe.repairs) :]]
-        masks = (self.document.mask, *unmade) if self.task == "inpaint" else ()
+        is_repairing = self.task == "inpaint"
+        masks = tuple(filter(None, (recipe.mask, *unmade))) if is_repairing else ()
         shown = self.patches.get(self.overlay) if self.overlay and self.overlay.patch else self.maps
         shot = Shot(self.picture, camera, self.scene, before, masks, self.overlay, shown, self.opacity, self._progress)
-        return replace(shot, is_mixing=self._is_mixing, avoided=recipe.avoided if masks else None)
+        return replace(shot, is_mixing=self._is_mixing, avoided=recipe.avoided if is_repairing else None)
 
     def _before(self) -> PlainPicture:
         if self.task == "upscale" and not self.camera.copies:
@@ -219,7 +220,7 @@ class Studio(QObject):
             steps = partial(work.preparing, document.evaluator, recipe, self.visible)
             self.preparing.start(Activity.PREPARING, steps, self._prepared, self._drafted, self._drafted)
         self._show()
-        if not self.is_surveyed:
+        if not self.is_surveyed or (document.is_held and not self.inferring.busy):  # a drag may never rest
             self._infer()
 
     def _show(self) -> None:
@@ -247,7 +248,10 @@ class Studio(QObject):
         if self._first is None and not prepared.recipe.repairs:
             self._first = self.picture  # a raw was opened as its development
         self.changed.emit()
-        self._infer()
+        if self.camera.copies and prepared.recipe.repairs:  # the repair is drawn before gauging takes the cores
+            self._rest.start()
+        else:
+            self._infer()
 
     def _go_back(self) -> None:
         """To the last step whose picture there is, after work on another has stopped."""

@@ -1,7 +1,7 @@
 """Which part of the result is on screen. Panes that share one move together."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,10 @@ class View:
     @property
     def outline(self) -> QRectF:
         return self.rectangle(Box(0, 0, *self.framing.size), self.framing.size)
+
+    def part(self, box: Box) -> "View":
+        """The view of a box of the screen, which may reach beyond it."""
+        return replace(self, size=box.size, x=self.x - box.left, y=self.y - box.top)
 
     def to_picture(self, point: QPointF) -> QPointF:
         return self.transform.inverted()[0].map(point)

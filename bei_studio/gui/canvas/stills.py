@@ -1,0 +1,107 @@
+"""The scene while the view moves. Recapturing all of it takes several frames' time, so a frame shifts or stretches an
+earlier drawing, and the next of those is made a strip at a time between the frames."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QImage, QPainter, QRegion
+
+from bei_studio.gui.canvas.images import blank
+from bei_studio.gui.canvas.layers import LEAST_QUICK_SCALE, QUICK_PIXELS, quick_share, scene_layer
+from bei_studio.gui.model.shot import Shot
+from bei_studio.gui.model.viewport import View
+from bei_studio.imaging.boxes import Box
+
+WIDER = 1.45  # than the view, is a still that is made while the picture shrinks
+STRIP_PIXELS, GAP_PIXELS = QUICK_PIXELS // 2, QUICK_PIXELS // 4  # recaptured between two frames, and in one
+
+
+def box_of(rectangle: QRect) -> Box:
+    return Box(rectangle.x(), rectangle.y(), rectangle.x() + rectangle.width(), rectangle.y() + rectangle.height())
+
+
+def covered(view: View) -> QRect:
+    """The part of the screen that the result lies on."""
+    return view.outline.intersected(QRectF(0, 0, *view.size)).toRect()
+
+
+def widened(view: View) -> View:
+    """It takes in more by being coarser, as far as that still shows the scene."""
+    share = min(max(1 / WIDER, LEAST_QUICK_SCALE / view.across), 1)
+    width, height = (round(side * WIDER * share) for side in view.size)
+    x, y = width / 2 + (view.x - view.size[0] / 2) * share, height / 2 + (view.y - view.size[1] / 2) * share
+    return View((width, height), round(x), round(y), view.across * share, view.down * share, view.framing)
+
+
+def look(shot: Shot, view: View) -> Hashable:
+    """Equal if one drawing can stand in for the other. None where the picture itself is as good as the scene."""
+    camera = shot.camera
+    if not shot.scene or not camera or view.across <= 1 or camera.reduces or shot.scene.settled(camera).copies:
+        return None
+    if quick_share(camera, view) * min(camera.scales) <= LEAST_QUICK_SCALE:
+        camera = replace(camera, stated_blur=None, grain=0)  # no quick recapture could show those, so they come late
+    return shot.scene, shot.picture, replace(camera, size=(1, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Still:
+    shot: Shot
+    view: View
+    image: QImage
+
+    def layer(self, shot: Shot, view: View) -> QImage:
+        """In another view of the same framing. What it leaves uncovered there is drawn in a hurry."""
+        place = (self.view.transform.inverted()[0] * view.transform).mapRect(self.image.rect().toRectF())
+        layer, gaps = blank(view.size), [box_of(gap) for gap in QRegion(covered(view)).subtracted(place.toRect())]
+        with QPainter(layer) as painter:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+            painter.setClipRect(view.outline)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.view.across != view.across)
+            painter.drawImage(place, self.image)
+            for gap in gaps:
+                pixels = GAP_PIXELS * gap.area / sum(each.area for each in gaps)
+                painter.drawImage(gap.left, gap.top, scene_layer(shot, view.part(gap), True, pixels))
+        return layer
+
+
+class Stills:
+    """For one thread."""
+
+    def __init__(self) -> None:
+        self._still: Still | None = None
+        self._making: Iterator[None] | None = None
+        self._look: Hashable = None  # of the last frame
+        self._across = 0.0
+
+    def keep(self, shot: Shot, view: View, layer: QImage) -> None:
+        """A full drawing."""
+        self._still, self._making = Still(shot, view, layer), None
+        self._look, self._across = look(shot, view), view.across
+
+    def layer(self, shot: Shot, view: View) -> QImage:
+        """In a hurry."""
+        was, self._look = self._look, look(shot, view)
+        is_shrinking, self._across = view.across < self._across, view.across
+        still = self._still if self._look and self._still and look(self._still.shot, view) == self._look else None
+        layer = still.layer(shot, view) if still else scene_layer(shot, view, quick=True)
+        if still and (still.shot, still.view.across) == (shot, view.across):  # a pan draws only what comes into view
+            self._still, self._making = Still(shot, view, layer), None
+        elif not self._look or self._look != was:  # a still would be outdated before it is done
+            self._making = None
+        elif not self._making:
+            self._making = self._make(shot, widened(view) if is_shrinking else view)
+        return layer
+
+    def advance(self) -> None:
+        """Do one frame's share of the next still."""
+        if self._making:
+            next(self._making, None)
+
+    def _make(self, shot: Shot, view: View) -> Iterator[None]:
+        image = blank(view.size)
+        for strip in box_of(covered(view)).strips(STRIP_PIXELS // (2 if view.framing.tilt else 1)):
+            yield
+            with QPainter(image) as painter:
+                painter.drawImage(strip.left, strip.top, scene_layer(shot, view.part(strip), quick=False))
+        self._still, self._making = Still(shot, view, image), None
