@@ -2,11 +2,16 @@ import csv
 
 import numpy as np
 import pytest
-from drawn import shapes, write_dng
+from drawn import burst, shapes, write_dng
 
 import bei_studio as bei
 from bei_studio.cli import main
-from bei_studio.compare.trials import results, self_trial
+from bei_studio.compare.spot import at_spot
+from bei_studio.compare.trials import Trial, results, self_trial
+from bei_studio.imaging.boxes import Box
+from bei_studio.imaging.progress import outcome
+from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.merge import stacked
 from bei_studio.scene.bayer import mosaic_of
 
 
@@ -68,3 +73,18 @@ def test_a_raw_is_scored_in_its_final_colours(tmp_path):
     bei.write(tmp_path / "truth.tif", bei.read(tmp_path / "a.dng"))
     line = f"{tmp_path}/a.dng --task demosaic --reference {tmp_path}/truth.tif --priors learned"
     assert scores(tmp_path, line) == [np.inf]
+
+
+@pytest.mark.parametrize("spot", [Box(31, 17, 150, 77), Box(0, 0, 3, 3), Box(190, 100, 200, 120)])
+def test_a_scene_at_a_spot_infers_little_else_and_still_covers_the_picture(spot):
+    whole = bei.infer(shapes(120, 200), "lanczos")
+    scene = at_spot(whole, spot)
+    assert sum(box.area for box in scene.plain.boxes(spot)) < max(1.2 * spot.area, 50**2)
+    assert abs(scene.recapture(2).astype(int) - whole.recapture(2)).max() <= 1
+
+
+def test_a_part_of_a_merge_is_compared_with_all_its_frames():
+    frames = burst(shapes(160, 200), 4)
+    merged = outcome(Evaluator(stacked([("", bei.Picture(each)) for each in frames])).prepare(bei.Recipe(merge=True)))
+    (result,) = results(Trial(merged, bei.Recipe(scale=3)).cropped(Box(11, 7, 40, 30)), ["learned"])
+    assert (result.pixels == bei.merge(frames, 3)[21:90, 33:120]).all()

@@ -14,7 +14,9 @@ Conditions = dict[str, object]
 
 
 def model_in_use(scene: Scene, camera: Camera) -> Model:
-    return (*scene.sides(camera), scene.plain)[0].inference.main
+    """Of a merge, the one that it starts from."""
+    model = (*scene.sides(camera), scene.plain)[0].inference.main
+    return getattr(model, "single", model)
 
 
 def used_by(model: Model) -> dict[str, float]:

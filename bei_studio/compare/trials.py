@@ -40,9 +40,14 @@ def look_of(recipe: Recipe) -> Recipe:
 @dataclass(frozen=True, eq=False)
 class Trial:
     picture: Picture
-    recipe: Recipe  # with no crop and no turn
+    recipe: Recipe  # with no turn; and with no crop, unless the picture has a burst, which cannot be cut
     truth: ndarray | None = None
     degradation: str = "none"  # how the picture was made from the truth
+
+    @property
+    def box(self) -> Box:
+        """The input pixels that are tried."""
+        return Box(*self.recipe.crop) if self.recipe.crop else bounds(self.picture.pixels)
 
     @property
     def size(self) -> Size:
@@ -56,15 +61,16 @@ class Trial:
         """
         picture, recipe, whole = self.picture, self.recipe, bounds(self.picture.pixels)
         box = box.aligned(2 if picture.sensor or recipe.demosaic or recipe.simulate else 1).clipped(whole)
-        across, down = (new / old for new, old in zip(self.size, whole.size, strict=True))
+        across, down = (new / old for new, old in zip(self.size, self.box.size, strict=True))
         out = Box(*(round(side * factor) for side, factor in zip(box, (across, down) * 2, strict=True)))
-        mask, avoided = (each and Mask.of(each.cut(box)) for each in (recipe.mask, recipe.avoided))
-        part = recipe.changed(
-            size=out.size, mask=mask or None, avoided=avoided or None, wrap=recipe.wrap and box == whole
-        )
+        part = recipe.changed(size=out.size)
         if flaws and not flaws.are_slight:
             softness, noise, compression = flaws._replace(**Evaluator(picture).stated_flaws(recipe))
             part = replace(part, softness=softness, capture_noise=noise, compression=compression)
+        if picture.burst:
+            return replace(self, recipe=replace(part, crop=box))
+        mask, avoided = (each and Mask.of(each.cut(box)) for each in (recipe.mask, recipe.avoided))
+        part = replace(part, mask=mask or None, avoided=avoided or None, wrap=recipe.wrap and box == whole)
         truth = None if self.truth is None else self.truth[out.slices]
         sensor = picture.sensor and picture.sensor.cut(box)
         picture = replace(picture, pixels=picture.pixels[box.slices], more=(), sensor=sensor)
@@ -148,7 +154,7 @@ def results(trial: Trial, priors: Iterable[str]) -> Iterator[Result]:
     mask = trial.recipe.mask
     where = mask.cut() if mask and len(mask.shape) == 2 and trial.size == trial.picture.size else None
     small = warm_up_trial(trial)
-    shared: Conditions = {"scale": trial.size[0] / trial.picture.size[0], "degradation": trial.degradation}
+    shared: Conditions = {"scale": trial.size[0] / trial.box.size[0], "degradation": trial.degradation}
     for name in [prior_named(name).name for name in priors]:
         Evaluator(small.picture).pixels(tried(small.recipe, name))  # so that loading is not timed
         evaluator, recipe = Evaluator(trial.picture, cache_bytes=0), tried(trial.recipe, name)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QPalette, QStandardItemModel
 from PySide6.QtWidgets import (
     QBoxLayout,
     QCheckBox,
@@ -122,6 +122,12 @@ def show_number(box: QDoubleSpinBox, value: float) -> None:
     if round(value, box.decimals()) != box.value():
         with silently(box):
             box.setValue(value)
+
+
+def offer(box: QComboBox, index: int, is_offered: bool) -> None:
+    items = box.model()
+    assert isinstance(items, QStandardItemModel)
+    items.item(index).setEnabled(is_offered)
 
 
 def prior_box(priors: dict[str, Prior]) -> QComboBox:

@@ -6,10 +6,10 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from bei_studio.files.formats import DUMP_SUFFIXES, PROJECT_SUFFIX, READABLE_SUFFIXES, WRITABLE
+from bei_studio.files.formats import DUMP_SUFFIXES, PROJECT_SUFFIX, READABLE_SUFFIXES, VIDEO_SUFFIXES, WRITABLE
 
-OPENED = (*READABLE_SUFFIXES, *DUMP_SUFFIXES, PROJECT_SUFFIX)
-PICTURES = f"Pictures and projects ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in OPENED)});;All files (*)"
+OPENED = (*READABLE_SUFFIXES, *DUMP_SUFFIXES, *VIDEO_SUFFIXES, PROJECT_SUFFIX)
+PICTURES = f"All that can be opened ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in OPENED)});;All files (*)"
 FILTERS = {f"{format.name} ({' '.join(f'*{suffix}' for suffix in format.suffixes)})": format for format in WRITABLE}
 
 

@@ -94,6 +94,7 @@ class Menus:
     def _file(self, menu: QMenu) -> None:
         window, document = self.window, self.window.document
         self.open = self._add(menu, "&Open…", window.opening.open, Key.Open, "Open a picture or a project", always=True)
+        self._add(menu, "Open &Frames to Merge…", window.opening.open_frames, always=True)
         self.recent = menu.addMenu("Open &Recent")
         self.recent.aboutToShow.connect(self._list_recent)
         self.export = self._add(menu, "&Export…", window.saving.export, "Ctrl+S", "Write the result as a picture")

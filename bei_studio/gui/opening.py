@@ -14,6 +14,7 @@ from bei_studio.assets import SAMPLE
 from bei_studio.files.formats import PROJECT_SUFFIX, Dump, Headerless
 from bei_studio.files.picture import Picture
 from bei_studio.files.reading import decode, read_mask
+from bei_studio.files.video import is_video
 from bei_studio.files.writing import write
 from bei_studio.gui import dialogs, recent
 from bei_studio.gui.canvas.images import to_pixels
@@ -21,14 +22,18 @@ from bei_studio.gui.dump_dialog import ask_for_dump
 from bei_studio.gui.model import recovery
 from bei_studio.gui.model.worker import Activity, plain
 from bei_studio.gui.saving import PNG_TYPE, Saving
+from bei_studio.gui.stretch_dialog import Stretch, ask_for_stretch
 from bei_studio.pipeline.evaluator import Evaluator
-from bei_studio.pipeline.project import Original, Project, read_project
+from bei_studio.pipeline.original import Original, opened_burst
+from bei_studio.pipeline.project import Project, read_project
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import observed
+from bei_studio.scene.choices import MOST_FRAMES
 
 # As bytes these keep their colour profile and depth, which Qt's own images may lose. macOS pastes TIFF.
 CODED_TYPES = {PNG_TYPE: ".png", "image/tiff": ".tif"}
 PASTED = "Untitled"
+MERGE, BATCH = "Merge Them", "Batch…"
 
 
 def local_paths(data: QMimeData) -> list[Path]:
@@ -69,6 +74,10 @@ def from_file(path: Path, dump: Dump | None, recipe: Recipe) -> Project | None:
     return begun(Original.of(path, dump), picture, recipe)
 
 
+def from_burst(paths: Sequence[Path], stretch: Stretch | None, recipe: Recipe) -> Project:
+    return begun(*opened_burst(paths, None, *stretch or ()), replace(recipe, merge=True))
+
+
 def from_bytes(data: bytes, suffix: str, recipe: Recipe) -> Project:
     original = Original(PASTED + suffix, data)
     return begun(original, original.decoded(), recipe)
@@ -93,11 +102,30 @@ class Opening(QObject):
         self.open_paths(dialogs.choose_sources(self.window, "Open a Picture or a Project"))
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        if len(paths) > 1 or (paths and paths[0].is_dir()):
+        if any(path.is_dir() for path in paths) or len(paths) > MOST_FRAMES:
             self.batch_wanted.emit(list(paths))
+        elif len(paths) > 1:
+            question = f"Are these {len(paths)} files frames of one view, to merge? A batch works on each by itself."
+            answer = dialogs.ask(self.window, question, MERGE, BATCH)
+            if answer == MERGE:
+                self.merge(paths)
+            elif answer:
+                self.batch_wanted.emit(list(paths))
+        elif any(map(is_video, paths)):
+            self.merge(paths)
         elif paths:
             path = paths[0].absolute()
             self.saving.leaving(partial(self._read, partial(from_file, path, None), path))
+
+    def open_frames(self) -> None:
+        self.merge(dialogs.choose_sources(self.window, "Open Frames of One View, or a Video"))
+
+    def merge(self, paths: Sequence[Path]) -> None:
+        video = next(filter(is_video, paths), None)
+        stretch = ask_for_stretch(self.window, video) if video else None
+        if paths and (stretch or not video):
+            reader = partial(from_burst, paths, stretch)
+            self.saving.leaving(partial(self._read, reader, paths[0].absolute()))
 
     def take(self, data: QMimeData) -> None:
         """Something pasted or dropped."""
@@ -141,8 +169,9 @@ class Opening(QObject):
         self.document.open(project, path)
         picture = project.evaluator.source
         frames = [f"It has {len(picture.frames)} frames; the first is shown, and all get the same treatment."]
-        self.studio.said.emit(" ".join([*picture.notes, *frames * bool(picture.more)]))
-        if path and path != SAMPLE:
+        self.studio.said.emit(" ".join([*picture.notes, *frames * (bool(picture.more) and not project.recipe.merge)]))
+        is_whole = not project.original.more or (path and path.suffix.lower() == PROJECT_SUFFIX)
+        if path and path != SAMPLE and is_whole:  # one file of a burst would not bring the others back
             recent.remember(path)
 
     def load_mask(self) -> None:

@@ -101,7 +101,8 @@ class Saving(QObject):
         if not self.may_write():
             return
         size = document.camera.size
-        suggestion = self.suggestion("-edited" if size == document.box.size else "-{}x{}".format(*size))
+        tail = "-merged" if document.recipe.merge else "-edited"
+        suggestion = self.suggestion(tail if size == document.box.size else "-{}x{}".format(*size))
         # A JPEG would lose alpha or depth that the source had, so it is only ever suggested for a JPEG's pixels.
         if format_for(suggestion) is JPEG and document.source.lossless:
             suggestion = suggestion.with_suffix(".png")
@@ -109,7 +110,7 @@ class Saving(QObject):
         if target is None:
             return
         recipe, frames = document.recipe, document.source.frames
-        if not recipe.first_frame and not holds_all(target, frames):
+        if not (recipe.first_frame or recipe.merge) and not holds_all(target, frames):
             question = f"{format_for(target).name} cannot hold this picture's {len(frames)} frames."
             if not dialogs.ask(self.window, question, "Export the First Frame Only"):
                 return

@@ -62,7 +62,10 @@ class StatusBar(QStatusBar):
         x, y = int(point.x()), int(point.y())
         values = zip(channel_names(self.studio.prepared.observation), np.atleast_1d(pixels[y, x]), strict=False)
         groups = [[f"x {x}", f"y {y}"], [f"{name} {value:.5g}" for name, value in values]]
-        if maps and self.studio.overlay and maps.planes[2, y, x]:
+        kind = self.studio.overlay
+        if kind and (patch := self.studio.patches.get(kind)):
+            groups += [[f"{kind.title} {kind.form.format(value)}"]] if (value := patch.at(x, y)) is not None else []
+        elif maps and kind and maps.planes[2, y, x]:
             sigma, angle = maps.planes[:2, y, x] / 255
             groups.append([f"Blur σ {sigma * MOST_SIGMA:.2f} px", f"Direction θ {angle * 180:.0f}°"])
         self.pixel.setText("   │   ".join("   ".join(group) for group in groups))

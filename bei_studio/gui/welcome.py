@@ -15,7 +15,9 @@ class Welcome(QWidget):
         icon = QLabel(pixmap=QIcon(str(RESOURCES / "icon.svg")).pixmap(96))
         title = label("Drop or paste a picture here")
         title.setStyleSheet("font-size: 20pt; font-weight: 600")
-        hint = label("Enlarge it, clean it, repair it or develop a raw. Nothing leaves this computer.", faint=True)
+        hint = label(
+            "Enlarge, clean, repair, merge a burst or develop a raw. Nothing leaves this computer.", faint=True
+        )
         self.open = button("Open a Picture…", "Choose a file (Ctrl+O)", opening.open, primary=True)
         self.sample = button("Try a Sample", "Open a small drawing", lambda: opening.open_paths([SAMPLE]))
         self.sample.setMinimumSize(self.open.sizeHint())

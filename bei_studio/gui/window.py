@@ -1,6 +1,7 @@
 """The main window: it puts the parts together and keeps them in step."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
@@ -14,6 +15,7 @@ from bei_studio.gui.canvas.renderer import Renderer
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.compare.view import CompareView
 from bei_studio.gui.controls import column, row
+from bei_studio.gui.frame_strip import FrameStrip
 from bei_studio.gui.instruments.drawer import Drawer
 from bei_studio.gui.menus import Menus
 from bei_studio.gui.model.studio import Studio
@@ -42,6 +44,7 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(studio, self.opening)
         self.navigator, self.overlays = Navigator(studio.viewport, self.canvas), OverlayBar(studio)
         self.drawer = Drawer(studio, self.saving, lambda: tuple(pane.prior for pane in self.comparison.panes))
+        self.frames = FrameStrip(studio)
         self.queue = Queue(self.document, self)
         self.status = StatusBar(studio)
         self.pages = QStackedWidget()
@@ -49,7 +52,7 @@ class Window(QMainWindow):
         for page in (self.welcome, self.canvas, self.comparison):
             self.pages.addWidget(page)
         centre = QWidget()
-        middle = column(self.pages, self.drawer)
+        middle = column(self.pages, self.frames, self.drawer)
         middle.setStretchFactor(self.pages, 1)
         layout = row(middle, self.sidebar)
         layout.setSpacing(0)
@@ -119,6 +122,8 @@ class Window(QMainWindow):
         self.overlays.refresh()
         self.drawer.setVisible(self.menus.inspect.isChecked() and self.pages.currentWidget() is self.canvas)
         self.drawer.refresh()
+        self.frames.setVisible(self.frames.has_frames and self.drawer.isHidden() and not studio.is_comparing)
+        self.frames.refresh()
         self.menus.refresh()
         if studio.is_comparing:
             self.comparison.refresh()
@@ -133,7 +138,7 @@ class Window(QMainWindow):
     def compare(self, on: bool) -> None:
         if on and self.studio.task == "crop":
             self.studio.choose(task="upscale")
-        if on and self.studio.task == "upscale" and self.studio.camera.copies:
+        if on and self.studio.task == "upscale" and replace(self.studio.camera, is_merged=False).copies:
             self.studio.upscale()
         self.studio.inferring.cancel()
         self.studio.choose(is_comparing=on)

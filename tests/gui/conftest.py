@@ -37,8 +37,9 @@ class User:
 
         self.monkeypatch.setattr(dialogs, "ask", ask)
 
-    def chooses(self, path):
-        self.monkeypatch.setattr(dialogs.QFileDialog, "getOpenFileNames", lambda *_, **__: ([str(path)], ""))
+    def chooses(self, path, *more):
+        names = [str(each) for each in (path, *more)]
+        self.monkeypatch.setattr(dialogs.QFileDialog, "getOpenFileNames", lambda *_, **__: (names, ""))
         self.monkeypatch.setattr(dialogs.QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
 
     def is_idle(self):
@@ -52,8 +53,8 @@ class User:
             self.qtbot.wait(60)
             self.qtbot.waitUntil(self.is_idle, timeout=PATIENCE)
 
-    def opens(self, path):
-        self.chooses(path)
+    def opens(self, *paths):
+        self.chooses(*paths)
         self.presses(Qt.Key.Key_O, control=True)
 
     def saves(self, path):

@@ -243,7 +243,7 @@ def test_choosing_a_pattern_demosaics_at_once(user, photo_file, photo):
     user.clicks(page.patterns.buttons["GBRG"])
     assert psnr(user.pixels, photo) > 38
     user.opens(photo_file)
-    user.clicks(page.go)
+    user.clicks(page.patterns.buttons["RGGB"])
     assert psnr(user.pixels, photo) > 38 and f"{psnr(user.pixels, photo):.2f} dB" in page.hint.text()
 
 

@@ -41,15 +41,15 @@ def paint_split(painter: QPainter, area: QRectF, share: float) -> None:
     paint_label(painter, QPointF(x + 10, 12), "After")
 
 
-def paint_colour_bar(painter: QPainter, area: QRectF, kind: Kind) -> None:
+def paint_colour_bar(painter: QPainter, area: QRectF, kind: Kind, limits: tuple[float, float]) -> None:
     line = painter.fontMetrics().height()
     plate = QRectF(area.right() - 232, area.bottom() - 2 * line - 44, 220, 2 * line + 32)
     inner = plate.adjusted(10, 6, -10, -6)
     paint_plate(painter, plate)
     painter.drawText(inner, Qt.AlignmentFlag.AlignTop, kind.title)
     painter.drawImage(QRectF(inner.left(), inner.top() + line + 4, inner.width(), 12), to_image(colours(kind)[None]))
-    for text, side in zip(kind.ends, (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight), strict=True):
-        painter.drawText(inner, Qt.AlignmentFlag.AlignBottom | side, text)
+    for end, side in zip(limits, (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight), strict=True):
+        painter.drawText(inner, Qt.AlignmentFlag.AlignBottom | side, kind.form.format(end))
 
 
 def paint_ring(painter: QPainter, centre: QPointF, radius: float) -> None:

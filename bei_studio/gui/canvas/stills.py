@@ -4,8 +4,8 @@ earlier drawing, and the next of those is made a strip at a time between the fra
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QRect, QRectF
-from PySide6.QtGui import QImage, QPainter, QRegion
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
 
 from bei_studio.gui.canvas.images import blank
 from bei_studio.gui.canvas.layers import LEAST_QUICK_SCALE, QUICK_PIXELS, quick_share, scene_layer
@@ -17,13 +17,23 @@ WIDER = 1.45  # than the view, is a still that is made while the picture shrinks
 STRIP_PIXELS, GAP_PIXELS = QUICK_PIXELS // 2, QUICK_PIXELS // 4  # recaptured between two frames, and in one
 
 
-def box_of(rectangle: QRect) -> Box:
-    return Box(rectangle.x(), rectangle.y(), rectangle.x() + rectangle.width(), rectangle.y() + rectangle.height())
+def box_of(rectangle: QRectF) -> Box:
+    return Box(*map(round, (rectangle.left(), rectangle.top(), rectangle.right(), rectangle.bottom())))
 
 
-def covered(view: View) -> QRect:
+def outside(box: Box, other: Box) -> list[Box]:
+    """What `other` leaves of `box`."""
+    inner = other.clipped(box)
+    if not inner.area:
+        return [box] if box.area else []
+    bands = box._replace(bottom=inner.top), box._replace(top=inner.bottom)
+    sides = inner._replace(left=box.left, right=inner.left), inner._replace(left=inner.right, right=box.right)
+    return [each for each in (*bands, *sides) if each.area]
+
+
+def covered(view: View) -> Box:
     """The part of the screen that the result lies on."""
-    return view.outline.intersected(QRectF(0, 0, *view.size)).toRect()
+    return box_of(view.outline).clipped(Box(0, 0, *view.size))
 
 
 def widened(view: View) -> View:
@@ -53,7 +63,7 @@ class Still:
     def layer(self, shot: Shot, view: View) -> QImage:
         """In another view of the same framing. What it leaves uncovered there is drawn in a hurry."""
         place = (self.view.transform.inverted()[0] * view.transform).mapRect(self.image.rect().toRectF())
-        layer, gaps = blank(view.size), [box_of(gap) for gap in QRegion(covered(view)).subtracted(place.toRect())]
+        layer, gaps = blank(view.size), outside(covered(view), box_of(place))
         with QPainter(layer) as painter:
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
             painter.setClipRect(view.outline)
@@ -100,7 +110,7 @@ class Stills:
 
     def _make(self, shot: Shot, view: View) -> Iterator[None]:
         image = blank(view.size)
-        for strip in box_of(covered(view)).strips(STRIP_PIXELS // (2 if view.framing.tilt else 1)):
+        for strip in covered(view).strips(STRIP_PIXELS // (2 if view.framing.tilt else 1)):
             yield
             with QPainter(image) as painter:
                 painter.drawImage(strip.left, strip.top, scene_layer(shot, view.part(strip), quick=False))

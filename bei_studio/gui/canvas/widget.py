@@ -22,6 +22,7 @@ from bei_studio.gui.canvas.images import blank, copied
 from bei_studio.gui.canvas.layers import AVOIDED_COLOUR, MASK_COLOUR
 from bei_studio.gui.canvas.renderer import Renderer
 from bei_studio.gui.canvas.rendering import Drawing
+from bei_studio.gui.model.maps import Patch
 from bei_studio.gui.model.shot import Shot
 from bei_studio.gui.model.viewport import Viewport
 
@@ -147,8 +148,8 @@ class Canvas(QWidget):
             marks.paint_label(painter, QPointF(12, 12), "Before")
         elif self.split is not None:
             marks.paint_split(painter, area, self.split)
-        if drawing.shot.overlay and drawing.shot.maps:
-            marks.paint_colour_bar(painter, area, drawing.shot.overlay)
+        if (kind := drawing.shot.overlay) and (maps := drawing.shot.maps):
+            marks.paint_colour_bar(painter, area, kind, maps.limits if isinstance(maps, Patch) else kind.limits)
         if self.tool and self._pointer is not None and not self._space_held:
             width = self.brush_width * self.viewport.view.across / self.devicePixelRatioF()
             marks.paint_ring(painter, self._pointer, width / 2 if self.tool.is_round else 2)

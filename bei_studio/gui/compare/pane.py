@@ -1,13 +1,12 @@
 """One pane of a comparison: a method, and what it makes of the spot."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QWidget
 
 from bei_studio.compare.sheets import figures
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.compare.work import Scored
-from bei_studio.gui.controls import button, column, label, prior_box, row
+from bei_studio.gui.controls import button, column, label, offer, prior_box, row
 from bei_studio.gui.model.viewport import Viewport
 from bei_studio.priors import BASELINES, PRIORS, prior_named
 from bei_studio.scene.scene import Scene
@@ -43,11 +42,9 @@ class Pane(QWidget):
 
     def clear(self, task: str) -> None:
         """It offers only the priors that can do the task."""
-        items = self.choice.model()
-        assert isinstance(items, QStandardItemModel)
         for index in range(self.choice.count()):
-            items.item(index).setEnabled(task != "demosaic" or prior_named(self.choice.itemData(index)).demosaics)
-        if not items.item(self.choice.currentIndex()).isEnabled():
+            offer(self.choice, index, task != "demosaic" or prior_named(self.choice.itemData(index)).demosaics)
+        if task == "demosaic" and not prior_named(self.prior).demosaics:
             self.choice.setCurrentIndex(0)
         self.scene = self.scored = None
         self.is_finished = False

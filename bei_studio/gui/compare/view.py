@@ -18,7 +18,6 @@ from bei_studio.gui.model.viewport import Viewport
 from bei_studio.gui.model.worker import Activity
 from bei_studio.gui.saving import Saving
 from bei_studio.imaging.boxes import Box
-from bei_studio.pipeline.develop import demosaicing
 from bei_studio.priors import DEFAULT_COMPARISON
 from bei_studio.scene.framing import Framing
 from bei_studio.scene.observation import Observation
@@ -209,7 +208,8 @@ class CompareView(QWidget):
         recipe = document.recipe.under(prior)
         self.adopted.emit()
         if studio.task == "demosaic" and not document.source.sensor:
-            studio.attempt(partial(demosaicing, document.source, recipe, recipe.pattern))
+            samples = studio.samples
+            samples.when_known(partial(studio.attempt, partial(samples.demosaicing, recipe, recipe.pattern)))
         else:
             studio.attempt(lambda: recipe.repairing(recipe.mask) if studio.task == "inpaint" else recipe)
 

@@ -16,6 +16,7 @@ from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.progress import Pace, Report
 from bei_studio.pipeline.develop import demosaicing
 from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.merge import reference_of
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.flaws import Flaws
@@ -49,7 +50,7 @@ class Comparison:
     def of(cls, studio: Studio, priors: tuple[str, ...]) -> "Comparison":
         assert studio.survey
         document, task = studio.document, "upscale" if studio.task == "crop" else studio.task
-        pictures = document.source, studio.prepared.picture
+        pictures = reference_of(document.source, document.recipe), studio.prepared.picture
         return cls(task, priors, *pictures, document.recipe, studio.camera, studio.survey.flaws)
 
     @property
@@ -90,7 +91,8 @@ def solving(comparison: Comparison, trial: Trial, report: Report) -> Iterator[Re
 def scoring(comparison: Comparison, spot: Box, worker: Worker) -> Generator[Trial | Scored, None, None]:
     """Spoil the spot and yield that trial; then yield what each prior makes of it."""
     scale = comparison.camera.scales[0]
-    part = Trial(comparison.prepared, replace(look_of(comparison.recipe), mask=comparison.recipe.mask)).cropped(spot)
+    alone = replace(comparison.prepared, burst=None)  # only one frame can be spoilt and be its own truth
+    part = Trial(alone, replace(look_of(comparison.recipe), mask=comparison.recipe.mask)).cropped(spot)
     recipe = replace(part.recipe, pattern=comparison.recipe.pattern)
     trial = self_trial(part.picture.pixels, comparison.task, min(scale, 8) if scale > 1 else 4, recipe)
     assert trial.truth is not None

@@ -91,7 +91,8 @@ class Drawer(QWidget):
         studio, asked = self.studio, None
         if not self.isHidden():
             self.tabs.show_choice(self.name)
-            self.hint.setText(HINTS[self.name])
+            is_partial = self.name == CONVERGENCE and studio.document.recipe.merge
+            self.hint.setText(HINTS[self.name] + " It sees the reference frame alone." * is_partial)
             self.pages.setCurrentWidget(self.instrument)
             if studio.is_surveyed and studio.document.is_held:
                 return

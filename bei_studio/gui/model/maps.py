@@ -1,5 +1,6 @@
-"""What the overlays show: the blur and direction of edges, and where the model is unsure."""
+"""What the overlays show: the blur and direction of edges, where the model is unsure, and how many frames count."""
 
+import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 
@@ -13,23 +14,35 @@ from bei_studio.pipeline.recipe import Recipe
 from bei_studio.scene.scene import Scene
 
 MOST_SIGMA, MOST_DEVIATION = 1.5, 0.05  # the ends of the colour bars
+MOST_COUNTED = 8_000_000  # pixels, of all frames together
 CLEAR_SLOPE, CLEAR_CONTRAST = 0.035, 0.15  # an edge this steep and high is drawn at full strength
 
 
 @dataclass(frozen=True, eq=False)
 class Patch:
-    """A map of the input pixels `box`, on any grid. Both arrays run from 0 to 1."""
+    """A map of the input pixels `box`, on any grid."""
 
     box: Box
-    shares: ndarray  # of the colour bar
-    strength: ndarray
+    values: ndarray
+    limits: tuple[float, float]  # the ends of the colour bar
+    strength: ndarray  # from 0 to 1
+
+    @property
+    def shares(self) -> ndarray:
+        low, high = self.limits
+        return (self.values - low) / (high - low)
+
+    def at(self, x: int, y: int) -> float | None:
+        fineness, pixel = len(self.values) // self.box.size[1], Box(x, y, x + 1, y + 1).clipped(self.box)
+        return float(self.values[pixel.within(self.box).scaled(fineness).slices].mean()) if pixel.area else None
 
 
 @dataclass(frozen=True)
 class Kind:
     title: str
     colour_map: str  # one of pyqtgraph's
-    ends: tuple[str, str]
+    form: str  # of a value
+    limits: tuple[float, float] = (0, 1)  # unless its patch has its own
     # Given what is in view. It runs on a worker, and again for another scene or once the view has left the patch.
     patch: Callable[[Evaluator, Recipe, Box], Patch] | None = None
 
@@ -37,13 +50,24 @@ class Kind:
 def uncertainty(evaluator: Evaluator, recipe: Recipe, visible: Box) -> Patch:
     observation = evaluator.observation(recipe)
     box = observation.box.around(visible, (SAMPLED_SIDE, SAMPLED_SIDE))
-    shares = uncertainty_in(observation, box, recipe) / MOST_DEVIATION
-    return Patch(box, shares, 3 * shares - 0.4)
+    deviation = uncertainty_in(observation, box, recipe)
+    return Patch(box, deviation, (0, MOST_DEVIATION), 3 * deviation / MOST_DEVIATION - 0.4)
 
 
-BLUR = Kind("Blur map (σ)", "viridis", ("0", f"{MOST_SIGMA} px"))
-DIRECTION = Kind("Edge direction (θ)", "CET-C6", ("0°", "180°"))
-KINDS = (BLUR, DIRECTION, Kind("Uncertainty", "inferno", ("0", f"{MOST_DEVIATION:.0%}"), uncertainty))
+def frames_counted(evaluator: Evaluator, recipe: Recipe, visible: Box) -> Patch:
+    observation = evaluator.observation(recipe)
+    assert observation.burst
+    frames = len(observation.burst.views)
+    side = math.isqrt(MOST_COUNTED // frames)
+    box = observation.box.around(visible, (side, side))
+    counts = observation.burst.counts(box)
+    return Patch(box, counts, (1, max(frames, 2)), np.full_like(counts, 0.7))
+
+
+BLUR = Kind("Blur map (σ)", "viridis", "{:g} px", (0, MOST_SIGMA))
+DIRECTION = Kind("Edge direction (θ)", "CET-C6", "{:g}°", (0, 180))
+FRAMES = Kind("Frames counted", "viridis", "{:.0f}", patch=frames_counted)
+KINDS = (BLUR, DIRECTION, Kind("Uncertainty", "inferno", "{:.1%}", patch=uncertainty), FRAMES)
 
 
 def in_bytes(shares: ndarray) -> ndarray:

@@ -11,13 +11,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bei_studio.gui.model import maps, work
 from bei_studio.gui.model.cropping import Cropping
 from bei_studio.gui.model.document import Document
+from bei_studio.gui.model.samples import Samples
 from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.viewport import Viewport
 from bei_studio.gui.model.worker import Activity, Runner, plain
 from bei_studio.imaging.boxes import Box
+from bei_studio.pipeline.merge import reference_of
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import observed
+from bei_studio.scene.burst import Burst
 from bei_studio.scene.camera import Camera
+from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
 NOTHING = Box(0, 0, 0, 0)
@@ -41,8 +45,9 @@ class Studio(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.document, self.viewport = Document(self), Viewport(self)
-        self.runners = tuple(Runner(self) for _ in range(4))  # the status bar shows the last that is busy
-        self.inferring, self.inspecting, self.preparing, self.file_work = self.runners
+        self.runners = tuple(Runner(self) for _ in range(6))  # the status bar shows the last that is busy
+        examining, self.sketching, self.inferring, self.inspecting, self.preparing, self.file_work = self.runners
+        self.samples = Samples(self.document, examining)
         self.task = "upscale"
         self.overlay: maps.Kind | None = None
         self.opacity = 0.85
@@ -57,12 +62,19 @@ class Studio(QObject):
         self.preparing.failed.connect(self._go_back)
         self.document.opened.connect(self._opened)
         self.document.changed.connect(self._follow)
+        self.samples.found.connect(self.changed)
         for runner in self.runners:
             runner.failed.connect(self.failed)
 
     @property
     def scene(self) -> Scene | None:
         return self.survey.scene if self.survey else None
+
+    @property
+    def burst(self) -> Burst | None:
+        """Once the frames are aligned with the recipe's reference."""
+        recipe, prepared = self.document.recipe, self.prepared
+        return prepared.observation.burst if recipe.merge and recipe.reference == prepared.recipe.reference else None
 
     @property
     def is_surveyed(self) -> bool:
@@ -168,7 +180,7 @@ class Studio(QObject):
             self._works_ahead = False
             if not self.is_comparing and self._wants_tiles():  # a half-inferred view is not what an export would be
                 self.overlay = None
-                self.change(scale=1, blur=None, clean=None)
+                self.change(scale=1, blur=None, clean=None, merge=False, reference=0)
                 self.changed.emit()
 
     def stop_working_ahead(self) -> None:
@@ -187,8 +199,14 @@ class Studio(QObject):
         self._draft: PlainPicture | None = None
         self._last = self._started = document.recipe
         self._take(work.Prepared(Recipe(), source, observed(source, Recipe())))
-        self._source, self._first = self.picture, None if source.sensor else self.picture
+        self._start_from(Recipe(), self.prepared.observation)
         self.viewport.reset(document.camera.framing, document.camera.size)
+
+    def _start_from(self, recipe: Recipe, observation: Observation | None = None) -> None:
+        """The recipe's reference is the picture as it was."""
+        frame, self._reference = reference_of(self.document.source, recipe), recipe.reference
+        self._source = PlainPicture(observation or observed(frame, Recipe()), frame.profile)
+        self._first = None if frame.sensor else self._source
 
     def _take(self, prepared: work.Prepared) -> None:
         self.inferring.cancel()
@@ -209,6 +227,8 @@ class Studio(QObject):
         keys = document.evaluator.keys
         self._is_mixing = recipe.clean != self._last.clean and replace(recipe, clean=self._last.clean) == self._last
         self._last = recipe
+        if self.overlay is maps.FRAMES and not recipe.merge:
+            self.overlay = None
         is_preparing = self.preparing.activity is Activity.PREPARING  # finding damage shares its runner
         is_under_way = is_preparing and keys(recipe) == keys(self._started)
         if self._is_prepared(recipe) or (document.is_held and not is_under_way):
@@ -244,7 +264,12 @@ class Studio(QObject):
         self.changed.emit()
 
     def _prepared(self, prepared: work.Prepared) -> None:
+        bursts = self.prepared.picture.burst, prepared.picture.burst
         self._take(prepared)
+        if bursts[1] and not (bursts[0] and bursts[0].views is bursts[1].views):
+            self.said.emit(" ".join(prepared.picture.notes))
+        if prepared.recipe.reference != self._reference:
+            self._start_from(prepared.recipe)
         if self._first is None and not prepared.recipe.repairs:
             self._first = self.picture  # a raw was opened as its development
         self.changed.emit()
@@ -259,6 +284,8 @@ class Studio(QObject):
         steps = [n - project.current for n, each in enumerate(project.history) if self._is_prepared(each)]
         if steps:
             self.document.step(min(steps, key=abs))
+        elif project.recipe.merge:  # it was opened as a merge
+            self.change(merge=False, reference=0)
 
     def _needed(self) -> Box:
         """The input pixels whose scene is on screen. Zoomed out below scale 1, the picture itself is."""
@@ -294,13 +321,15 @@ class Studio(QObject):
             works_ahead = self._works_ahead and self.task == "upscale" and not measured
             is_moving = (lambda: self.viewport.is_moving) if works_ahead else None
             steps = partial(work.inferring, self.survey.scene, self.camera, self._needed(), measured, is_moving)
-            self.inferring.start(Activity.INFERRING, steps, lambda _: self._rest.start(), lambda _: self._improved())
+            activity = Activity.MERGING if self.camera.is_merged else Activity.INFERRING
+            self.inferring.start(activity, steps, lambda _: self._rest.start(), lambda _: self._improved())
         elif (kind := self.overlay) and kind.patch and not self._has_patch(kind):
             job = plain(kind.patch, document.evaluator.fork(), recipe, visible)
             self.inferring.start(Activity.MAPPING, job, partial(self._mapped, kind))
 
     def _has_patch(self, kind: maps.Kind) -> bool:
-        return kind in self.patches and self.patches[kind].box.clipped(self.visible).area > 0
+        middle = self.visible.around(self.visible, (1, 1))
+        return kind in self.patches and self.patches[kind].box.clipped(middle).area == middle.area
 
     def _surveyed(self, survey: work.Survey) -> None:
         old, new = self.scene, survey.scene

@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from bei_studio.files.picture import Picture
+from bei_studio.pipeline.merge import names
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import prior_named
+from bei_studio.scene.burst import Burst
 from bei_studio.scene.choices import PAPERS, PRINT_DPI
 from bei_studio.scene.flaws import SLIGHT, Flaws
 from bei_studio.scene.observation import Observation
@@ -28,6 +31,12 @@ def findings(flaws: Flaws) -> str:
 def channel_names(observation: Observation) -> list[str]:
     colours = ["R", "G", "B"] if observation.channels > 2 else ["Value" if observation.is_measurement else "Grey"]
     return [*colours, "Alpha" if observation.has_alpha else "Band"][: observation.channels]
+
+
+def left_out(source: Picture, burst: Burst | None) -> dict[int, str]:
+    """By the frame's number."""
+    called = names(source) if burst and burst.left_out else []
+    return {number: f"Left out {called[number]}: {cause}." for number, cause in (burst.left_out if burst else ())}
 
 
 def paper_name(paper: tuple[float, float]) -> str:

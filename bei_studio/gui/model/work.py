@@ -42,7 +42,9 @@ class Survey:
 
 
 def prepared(evaluator: Evaluator, recipe: Recipe) -> Prepared:
-    return Prepared(recipe, outcome(evaluator.prepare(recipe)), evaluator.observation(recipe))
+    picture, observation = outcome(evaluator.prepare(recipe)), evaluator.observation(recipe)
+    # The observation's burst knows what was repaired, so no other frame brings that back into a comparison.
+    return Prepared(recipe, replace(picture, burst=observation.burst), observation)
 
 
 def preparing(evaluator: Evaluator, recipe: Recipe, visible: Box, worker: Worker) -> Generator[ndarray, None, Prepared]:

@@ -23,6 +23,7 @@ class Activity(StrEnum):
     COPYING = "Copying"
     EXPORTING = "Exporting"
     INFERRING = "Finding edges"
+    MERGING = "Merging"
     MAPPING = "Making the overlay"
     PROBING = "Probing"
     WATCHING = "Solving"

@@ -14,6 +14,7 @@ from bei_studio.gui.panels.clean import CleanPanel
 from bei_studio.gui.panels.crop import CropPanel
 from bei_studio.gui.panels.demosaic import DemosaicPanel
 from bei_studio.gui.panels.look import LookPanel
+from bei_studio.gui.panels.merge import MergePanel
 from bei_studio.gui.panels.method import MethodPanel
 from bei_studio.gui.panels.panel import Panel
 from bei_studio.gui.panels.repair import RepairPanel
@@ -29,6 +30,7 @@ class Sidebar(QWidget):
     def __init__(self, studio: Studio, opening: Opening) -> None:
         super().__init__()
         self.studio = studio
+        self.merge = MergePanel(studio, opening)
         self.demosaic = DemosaicPanel(studio)
         self.repair = RepairPanel(studio, opening)
         self.method = MethodPanel(studio)
@@ -38,7 +40,7 @@ class Sidebar(QWidget):
         self.look = LookPanel(studio)
         self.tone = TonePanel(studio)
         stages = self.demosaic, self.repair, self.method, self.clean, self.crop, self.upscale, self.look, self.tone
-        self.cards: dict[Panel, Card] = {panel: Card(panel) for panel in stages}
+        self.cards: dict[Panel, Card] = {panel: Card(panel) for panel in (self.merge, *stages)}
         self.unfolded: Panel | None = self.upscale
         self._buttons = [panel.go for panel in self.cards if panel.go]
         self._lay_out()
