@@ -47,11 +47,11 @@ class StatusBar(QStatusBar):
             (runner for runner in reversed(self.studio.runners) if runner.activity not in (None, Activity.GAUGING)),
             None,
         )
-        for widget in (self.activity, self.bar, self.cancel):
-            widget.setVisible(runner is not None)
         if runner and runner.activity:
             self.activity.setText(runner.activity + time_left(runner.began, runner.share))
-            self.bar.setValue(round(STEPS * runner.share))
+            self.bar.setValue(round(STEPS * runner.share))  # before it shows, since this paints at once
+        for widget in (self.activity, self.bar, self.cancel):
+            widget.setVisible(runner is not None)
         self.zoom.setText(f"Zoom {self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
 
     def show_pixel(self, point: QPointF | None) -> None:
@@ -62,7 +62,10 @@ class StatusBar(QStatusBar):
         x, y = int(point.x()), int(point.y())
         values = zip(channel_names(self.studio.prepared.observation), np.atleast_1d(pixels[y, x]), strict=False)
         groups = [[f"x {x}", f"y {y}"], [f"{name} {value:.5g}" for name, value in values]]
-        if maps and self.studio.overlay and maps.planes[2, y, x]:
+        kind = self.studio.overlay
+        if kind and (patch := self.studio.patches.get(kind)):
+            groups += [[f"{kind.title} {kind.form.format(value)}"]] if (value := patch.at(x, y)) is not None else []
+        elif maps and kind and maps.planes[2, y, x]:
             sigma, angle = maps.planes[:2, y, x] / 255
             groups.append([f"Blur σ {sigma * MOST_SIGMA:.2f} px", f"Direction θ {angle * 180:.0f}°"])
         self.pixel.setText("   │   ".join("   ".join(group) for group in groups))

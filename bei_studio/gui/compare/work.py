@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bei_studio.compare.scores import error_map
 from bei_studio.compare.sheets import export_comparison
+from bei_studio.compare.spot import at_spot
 from bei_studio.compare.trials import Result, Trial, look_of, results, self_trial, tried
 from bei_studio.files.picture import Picture
 from bei_studio.gui.model.shot import PlainPicture
@@ -15,13 +16,14 @@ from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.progress import Pace, Report
 from bei_studio.pipeline.develop import demosaicing
 from bei_studio.pipeline.evaluator import Evaluator
+from bei_studio.pipeline.merge import reference_of
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.flaws import Flaws
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
-CACHE_BYTES, MARGIN = 256 << 20, 32
+MARGIN = 32
 PREVIEW_SECONDS = 0.2  # drawing every draft would take longer than inferring it
 
 
@@ -48,7 +50,7 @@ class Comparison:
     def of(cls, studio: Studio, priors: tuple[str, ...]) -> "Comparison":
         assert studio.survey
         document, task = studio.document, "upscale" if studio.task == "crop" else studio.task
-        pictures = document.source, studio.prepared.picture
+        pictures = reference_of(document.source, document.recipe), studio.prepared.picture
         return cls(task, priors, *pictures, document.recipe, studio.camera, studio.survey.flaws)
 
     @property
@@ -69,8 +71,8 @@ def filling(
     """Yields a pane's number and scene whenever that has improved, and whether it is finished."""
     trial = comparison.trial
     for number, (prior, known) in enumerate(zip(comparison.priors, scenes, strict=True)):
-        evaluator = Evaluator(trial.picture, cache_bytes=CACHE_BYTES)
-        scene = known or evaluator.scene(tried(trial.recipe, prior), visible.grown(MARGIN), lambda: comparison.flaws)
+        recipe, within = tried(trial.recipe, prior), visible.grown(MARGIN)
+        scene = known or at_spot(Evaluator(trial.picture).scene(recipe, within, lambda: comparison.flaws), visible)
         previews = Pace(PREVIEW_SECONDS, patience=PREVIEW_SECONDS)
         for side in scene.sides(comparison.camera):
             for share in side.draft(visible):
@@ -89,7 +91,8 @@ def solving(comparison: Comparison, trial: Trial, report: Report) -> Iterator[Re
 def scoring(comparison: Comparison, spot: Box, worker: Worker) -> Generator[Trial | Scored, None, None]:
     """Spoil the spot and yield that trial; then yield what each prior makes of it."""
     scale = comparison.camera.scales[0]
-    part = Trial(comparison.prepared, replace(look_of(comparison.recipe), mask=comparison.recipe.mask)).cropped(spot)
+    alone = replace(comparison.prepared, burst=None)  # only one frame can be spoilt and be its own truth
+    part = Trial(alone, replace(look_of(comparison.recipe), mask=comparison.recipe.mask)).cropped(spot)
     recipe = replace(part.recipe, pattern=comparison.recipe.pattern)
     trial = self_trial(part.picture.pixels, comparison.task, min(scale, 8) if scale > 1 else 4, recipe)
     assert trial.truth is not None
