@@ -59,6 +59,11 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **OPTIONS)(function))
 
 
+def part(function: Function) -> Function:
+    """A part of a kernel that LLVM inlines, which compiles far sooner than Numba's own inlining."""
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **OPTIONS)(function))
+
+
 def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
     """`map` on all cores. It works only a little ahead of its reader, so closing it cancels the rest."""
     pending: deque[Future[Result]] = deque()
