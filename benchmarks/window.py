@@ -134,6 +134,7 @@ def enlarge(bench: Bench, window: Window, prior: str) -> None:
     stall = max(stall, until(lambda: is_idle(window)) * 1e3)
     for title, scale, dial, values in (
         ("scale from 1.5×", 1.5, sizes.scale, range(300, 420, 2)),
+        ("scale down from 2.5×", 2.5, sizes.scale, range(464, 344, -2)),
         ("scale from 4×", 4, sizes.scale, range(530, 650, 2)),
         ("sharpness at 4×", 4, window.sidebar.look.sharpness, range(300, 900, 10)),
         ("sharpness at 3.5×", 3.5, window.sidebar.look.sharpness, range(300, 900, 10)),

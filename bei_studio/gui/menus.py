@@ -16,6 +16,7 @@ from bei_studio.gui.theme import THEMES, choose_theme, chosen_theme
 
 Key = QKeySequence.StandardKey
 QUALITIES = {"&Automatic (Lossless Stays Lossless)": None, "&High (90)": 90, "&Medium (80)": 80, "&Low (65)": 65}
+NAMED_WIDTH = 80  # in lines of text
 KEYS = """Wheel: zoom at the pointer
 Drag, Space + drag, middle button or arrows: pan
 Hold O or \\: show the picture as it was
@@ -46,15 +47,12 @@ class Menus:
         bar.setMovable(False)
         bar.setIconSize(QSize(SIDE, SIDE))
         bar.toggleViewAction().setVisible(False)
-        named = self.open, self.export, self.split, self.compare, self.inspect, self.batch
 
         def add(**actions: QAction) -> None:
             for icon, action in actions.items():
                 show_icon(action, icon)
                 action.setIconVisibleInMenu(not action.isCheckable())
                 bar.addAction(action)
-                if action in named:
-                    bar.widgetForAction(action).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
         for group in (
             {"open": self.open, "export": self.export, "project": self.project, "copy": self.copy},
@@ -67,6 +65,13 @@ class Menus:
         self.window.overlays.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         bar.addWidget(self.window.overlays)
         add(batch=self.batch)
+
+    def fit_toolbar(self, width: int) -> None:
+        """In a narrow window the buttons lose their names, so that none has to go."""
+        is_wide, styles = width > NAMED_WIDTH * self.toolbar.fontMetrics().height(), Qt.ToolButtonStyle
+        for action in (self.open, self.export, self.split, self.compare, self.inspect, self.batch):
+            style = styles.ToolButtonTextBesideIcon if is_wide else styles.ToolButtonIconOnly
+            self.toolbar.widgetForAction(action).setToolButtonStyle(style)
 
     def _add(
         self,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKeyEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from bei_studio.gui import dialogs
@@ -180,6 +180,9 @@ class Window(QMainWindow):
         elif event.type() == QEvent.Type.WindowDeactivate and self.canvas.shows_before:
             self._show_before(False)
         return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.menus.fit_toolbar(self.width())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(can_take(event.mimeData()))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from PySide6.QtCore import QLineF, QPointF
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QTransform
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QResizeEvent, QTransform
 from PySide6.QtWidgets import QFrame, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from bei_studio.compare.probing import REACH, Edge, Histogram, Probe, Profile, profile_rows
@@ -48,11 +48,15 @@ class ProbeInstrument(Instrument):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setMinimumSectionSize(3 * self.fontMetrics().height())
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.legend.setMinimumWidth(21 * self.fontMetrics().height())
         layout = row(self.plot, self.legend, self.counts)
         for index, share in enumerate((9, 9, 7)):
             layout.setStretch(index, share)
         self.setLayout(layout)
         self.forget()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.counts.setVisible(self.width() > 2 * self.legend.minimumWidth())  # or both plots would be slivers
 
     def inputs(self) -> Hashable:
         return self.compared(), bool(self.studio.camera.clean)
