@@ -48,7 +48,7 @@ class ProbeInstrument(Instrument):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setMinimumSectionSize(3 * self.fontMetrics().height())
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.legend.setMinimumWidth(21 * self.fontMetrics().height())
+        self.legend.setMinimumWidth(23 * self.fontMetrics().height())
         layout = row(self.plot, self.legend, self.counts)
         for index, share in enumerate((9, 9, 7)):
             layout.setStretch(index, share)

@@ -11,6 +11,7 @@ from bei_studio.imaging.boxes import Box
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.maps import SAMPLED_SIDE, uncertainty_in
 from bei_studio.pipeline.recipe import Recipe
+from bei_studio.scene.burst import Burst
 from bei_studio.scene.scene import Scene
 
 MOST_SIGMA, MOST_DEVIATION = 1.5, 0.05  # the ends of the colour bars
@@ -56,7 +57,7 @@ def uncertainty(evaluator: Evaluator, recipe: Recipe, visible: Box) -> Patch:
 
 def frames_counted(evaluator: Evaluator, recipe: Recipe, visible: Box) -> Patch:
     observation = evaluator.observation(recipe)
-    assert observation.burst
+    assert isinstance(observation.burst, Burst)
     frames = len(observation.burst.views)
     side = math.isqrt(MOST_COUNTED // frames)
     box = observation.box.around(visible, (side, side))

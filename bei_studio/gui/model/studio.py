@@ -74,7 +74,7 @@ class Studio(QObject):
     def burst(self) -> Burst | None:
         """Once the frames are aligned with the recipe's reference."""
         recipe, prepared = self.document.recipe, self.prepared
-        return prepared.observation.burst if recipe.merge and recipe.reference == prepared.recipe.reference else None
+        return prepared.picture.burst if recipe.merge and recipe.reference == prepared.recipe.reference else None
 
     @property
     def is_surveyed(self) -> bool:

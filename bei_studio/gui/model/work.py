@@ -14,6 +14,7 @@ from bei_studio.imaging.progress import Pace, outcome
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors.pixel_art import looks_like_pixel_art
+from bei_studio.scene.burst import Burst
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.flaws import Flaws
 from bei_studio.scene.observation import Observation
@@ -44,7 +45,8 @@ class Survey:
 def prepared(evaluator: Evaluator, recipe: Recipe) -> Prepared:
     picture, observation = outcome(evaluator.prepare(recipe)), evaluator.observation(recipe)
     # The observation's burst knows what was repaired, so no other frame brings that back into a comparison.
-    return Prepared(recipe, replace(picture, burst=observation.burst), observation)
+    burst = observation.burst if isinstance(observation.burst, Burst) else None
+    return Prepared(recipe, replace(picture, burst=burst), observation)
 
 
 def preparing(evaluator: Evaluator, recipe: Recipe, visible: Box, worker: Worker) -> Generator[ndarray, None, Prepared]:
