@@ -64,13 +64,13 @@ class Pictures:
             stock[:] = [*stock[-400:], make()]
         return stock[self.rng.integers(len(stock))]
 
-    def crop(self, side: int, drawn_share: float) -> ndarray:
+    def crop(self, side: int, drawn_share: float, reduced_share: float = 0.2) -> ndarray:
         """A square, turned at random. It is the busier of two, since flat areas teach little."""
         rng, kind = self.rng, self.rng.random()
         if kind < drawn_share:
             source = self.stocked(self.drawings, lambda: drawing(rng, self.photograph()), 0.015)
         else:
-            source = self.stocked(self.collages, self.collage, 0.04) if kind > 0.8 else self.photograph()
+            source = self.stocked(self.collages, self.collage, 0.04) if kind > 1 - reduced_share else self.photograph()
         return max((self.anywhere(source, side) for _ in range(2)), key=busyness)
 
     def anywhere(self, source: ndarray, side: int) -> ndarray:
@@ -176,7 +176,7 @@ def gauge_example(pictures: Pictures) -> Example:
 def bayer_example(pictures: Pictures) -> Example:
     """Half of them are strongly coloured or clipped, where photographs alone leave the network weakest."""
     rng = pictures.rng
-    pixels = recoloured(pictures.crop(PATCH, 0.1), rng, saturated_share=0.5, most=3)
+    pixels = recoloured(pictures.crop(PATCH, 0.1, 0.45), rng, saturated_share=0.5, most=3)
     if rng.random() < 0.1:
         pixels = (pixels * rng.uniform(0.4, 1.7, 3)).round().clip(0, 255).astype(np.uint8)
     return (planes(noisy(pixels, rng) if rng.random() < 0.05 else pixels),)

@@ -17,12 +17,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from bei_studio.priors.learned.layers import SHIFT_GAIN, STEM_GAIN
+from bei_studio.priors.learned.networks import FEATURE_GAINS, FEATURE_MEANS, FLAW_GAIN, STANDING
+
 EDGES = 4
 CODE = 32  # numbers that describe a picture's flaws to the blocks
-STEM_GAIN = 8.0  # pixels differ by far less than 1, and features should not
-FLAW_GAIN, SHIFT_GAIN = 3.0, 0.3
-STANDING = 4  # planes that `damage` gets beside the picture
-FEATURE_GAINS, FEATURE_MEANS = [[[3.0]]] * 3 + [[[8.0]]] * STANDING, [[[1.5]]] * 3 + [[[0.0]]] * STANDING
 Levels = Sequence[tuple[int, int]]  # (width, blocks), finest first; each is half the size of the one before
 
 
@@ -188,7 +187,8 @@ class Damage(nn.Module):
         self.head.weight.data *= 0.1
 
     def forward(self, features: Tensor) -> Tensor:
-        features = features * features.new_tensor(FEATURE_GAINS) - features.new_tensor(FEATURE_MEANS)
+        gains, means = (features.new_tensor(each)[:, None, None] for each in (FEATURE_GAINS, FEATURE_MEANS))
+        features = features * gains - means
         odds, weights = (
             functional.pixel_shuffle(self.head(self.body(self.stem(features), (), ())), 2)
             .float()
@@ -224,6 +224,6 @@ NETWORKS: dict[str, Callable[[], nn.Module]] = {
     "restore": lambda: Edges(((32, 1), (64, 2), (96, 2)), TunedTrunk),
     "gauge": Gauge,
     "damage": lambda: Damage(((32, 1), (64, 1), (64, 1))),
-    "bayer": lambda: Fill(((16, 1), (64, 3))),
+    "bayer": lambda: Fill(((32, 1), (64, 5))),
     "holes": lambda: Holes(((16, 1), (40, 1), (64, 3))),
 }

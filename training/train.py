@@ -38,7 +38,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("pictures", type=Path, help="a folder of sharp photographs")
     parser.add_argument("checkpoint", type=Path)
     parser.add_argument("--minutes", type=float, required=True, help="the rate falls to zero over this time")
-    parser.add_argument("--start-from", type=Path, help="weights to fine-tune")
+    parser.add_argument("--start-from", type=Path, help="exported weights to fine-tune")
     parser.add_argument("--marks", type=Path, nargs="+", default=[], help="for damage: columns of 200×200 opacity maps")
     parser.add_argument("--batch", type=int, default=16)
     parser.add_argument("--rate", type=float, default=0.003)
@@ -98,7 +98,7 @@ def main() -> None:
         network.load_state_dict(saved["weights"])
         seconds = saved["seconds"]
     elif args.start_from:
-        network.load_state_dict(torch.load(args.start_from, map_location="cpu"))
+        network.load_state_dict({name: torch.from_numpy(value) for name, value in np.load(args.start_from).items()})
     network.to(DEVICE, memory_format=torch.channels_last).share_memory()
     seed = 1000 * (args.seed + int(seconds))  # a resumed run sees new examples
     torch.multiprocessing.spawn(work, (network, args, time.time() - seconds, seed), args.workers)

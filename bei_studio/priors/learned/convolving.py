@@ -175,12 +175,15 @@ def run_block(x: ndarray, first: ndarray, second: ndarray, threshold: ndarray, g
 
 
 @kernel
-def planes_of(features: ndarray, count: int) -> ndarray:
-    """The first `count` channels, as (C, H, W)."""
-    out = np.empty((count, *features.shape[:2]), float32)
-    for y in range(len(features)):
+def project(x: ndarray, filters: ndarray, bias: ndarray, count: int) -> ndarray:
+    """The first `count` results of a 1×1 convolution, as (C, H, W)."""
+    height, width, _ = x.shape
+    out, line = np.empty((count, height, width), float32), np.empty((1, 1, width, len(bias)), float32)
+    values, step = line.reshape(-1), np.uint32(len(bias))
+    for y in range(height):
+        convolve(x[y : y + 1], filters, bias, np.intp(1), np.intp(1), line, np.bool_(False))
         for c in range(count):
-            line, row = out[c, y], features[y]
-            for x in range(len(line)):
-                line[x] = row[x, c]
+            row, channel = out[c, y], values[c:]
+            for i in range(width):
+                row[i] = channel[np.uint32(i) * step]
     return out
