@@ -29,6 +29,9 @@ class SpotTiles(Tiles):
 
 
 def at_spot(scene: Scene, spot: Box) -> Scene:
+    if scene.outside:  # such a model has tiles of its own choosing
+        return scene
+
     def tiled(side: Tiles) -> Tiles:
         return SpotTiles(side.inference, spot)
 
