@@ -16,13 +16,13 @@ from bei_studio.files.reading import PathLike, decode
 from bei_studio.imaging.masks import Mask
 from bei_studio.imaging.progress import Report, ignore, outcome, spanning
 from bei_studio.pipeline import export as exporting
-from bei_studio.pipeline import find
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.merge import require_count, stacked
 from bei_studio.pipeline.original import frames_in
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import stated
 from bei_studio.priors import DEFAULT_PRIOR, prior_named
+from bei_studio.priors.learned.damage import damage_in
 from bei_studio.scene.camera import Wanted
 from bei_studio.scene.choices import USUAL_SENSITIVITY
 from bei_studio.scene.flaws import Flaws
@@ -165,7 +165,7 @@ def find_damage(image: Image, sensitivity: float = USUAL_SENSITIVITY) -> ndarray
     False
     """
     require_amount("sensitivity", sensitivity, 1)
-    return outcome(find.damage_in(Observation.of(image))).mask(sensitivity).cut()
+    return outcome(damage_in(Observation.of(image))).mask(sensitivity).cut()
 
 
 def inpaint(

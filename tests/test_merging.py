@@ -39,8 +39,8 @@ def saved(folder, frames=FRAMES[:4]):
 def write_video(path, frames, codec="libx264", layout="yuv444p", rotation=0, **stream_fields):
     with av.open(path, "w") as video:
         stream = video.add_stream(codec, 10, {"qp": "0"} if codec == "libx264" else {})
-        stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], layout
-        for name, value in stream_fields.items():
+        size = {"height": frames[0].shape[0], "width": frames[0].shape[1], "pix_fmt": layout}
+        for name, value in (size | stream_fields).items():
             setattr(stream.codec_context, name, value)
         if rotation:
             stream.set_display_rotation(rotation)

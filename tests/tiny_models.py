@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from bei_studio.priors.learned.networks import onnxruntime
+from bei_studio.priors.outside.onnx_files import onnxruntime
 
 
 class Graph:

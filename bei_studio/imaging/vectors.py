@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 LANES = 16
 FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES  # type: ignore[attr-defined]
@@ -19,6 +19,7 @@ ROWS = 12 if "+avx512f" in FEATURES else 6  # sums that fit in the registers bes
 FLOATS, INDEX = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
 CONTRACT = ("contract",)  # a product and a sum may fuse
 Vector = Any
+intrinsic: Callable[[Any], Any] = extending.intrinsic  # what it makes is called without the first argument
 
 
 class VectorType(types.Type):

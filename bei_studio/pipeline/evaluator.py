@@ -20,6 +20,7 @@ from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.repair import REPAIR
 from bei_studio.pipeline.stage import Context, Kept, observed
 from bei_studio.priors import prior_named
+from bei_studio.priors.learned import gauge
 from bei_studio.priors.outside import ModelFile
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.flaws import Flaws
@@ -94,7 +95,7 @@ class Evaluator:
 
     def gauged(self, recipe: Recipe) -> Flaws:
         """Of the whole prepared picture, however it is cropped."""
-        return self._cached("flaws", self.keys(recipe), lambda: infer.gauged(self.observation(recipe)))
+        return self._cached("flaws", self.keys(recipe), lambda: gauge.gauged(self.observation(recipe)))
 
     def stated_flaws(self, recipe: Recipe) -> dict[str, float]:
         return self._observed("source", (), self.source, recipe).stated_flaws
@@ -117,10 +118,10 @@ class Evaluator:
             return tiles(replace(inference, pins=bool(model and model.pins))), outside
 
         plain, outside = self._cached("plain", key, inferred)
-        gauge = gauged or partial(self._cached, "flaws", keys, partial(infer.gauged, observation))
+        found = gauged or partial(self._cached, "flaws", keys, partial(gauge.gauged, observation))
 
         def cleaned() -> Tiles | None:
-            flaws = infer.flaws_to_undo(observation, gauge) if prior.cleans else None
+            flaws = infer.flaws_to_undo(observation, found) if prior.cleans else None
             return flaws and self._cached(
                 "cleaned",
                 (key, flaws),

@@ -2,25 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from bei_studio.files.picture import Picture
 from bei_studio.imaging.progress import Steps, spanning
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.repair import repair
 from bei_studio.pipeline.stage import Context, Stage, observed
-from bei_studio.scene.observation import Observation, require_amount
-
-if TYPE_CHECKING:
-    from bei_studio.priors.learned.damage import Damage
+from bei_studio.priors.learned.damage import damage_in
+from bei_studio.scene.observation import require_amount
 
 NOTHING_FOUND = "No damage was found."
-
-
-def damage_in(observation: Observation) -> "Steps[Damage]":
-    from bei_studio.priors.learned import damage  # it loads ONNX Runtime
-
-    return damage.damage_in(observation)
 
 
 def finding(_: Picture, recipe: Recipe) -> Hashable:

@@ -33,12 +33,6 @@ def stated(recipe: Recipe) -> Hashable:
     return recipe.capture_blur, recipe.capture_noise, recipe.softness, recipe.compression, recipe.wrap
 
 
-def gauged(observation: Observation) -> Flaws:
-    from bei_studio.priors.learned import gauge  # it loads ONNX Runtime
-
-    return gauge.gauged(observation)
-
-
 def flaws_to_undo(observation: Observation, found: Callable[[], Flaws]) -> Flaws | None:
     """What is stated beats what is `found`. None if that leaves nothing worth undoing."""
     given = observation.stated_flaws

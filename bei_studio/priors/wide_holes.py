@@ -56,6 +56,10 @@ def fill_wide_holes(
     def lay_out(planes: ndarray, known: ndarray) -> ndarray:
         return model.fill(planes * known, np.broadcast_to(known, planes.shape).copy())
 
+    def stored(guess: ndarray) -> ndarray:
+        guess[colour_channels(len(guess)) :].clip(0, 1, out=guess[colour_channels(len(guess)) :])
+        return observation.levels.to_values(guess.T.clip(*observation.limits), out.dtype)
+
     missing = given = observation.holes[..., 0]
     for window, hole, radius in wide_holes(missing):
         if within and not window.clipped(within).area:
@@ -68,6 +72,8 @@ def fill_wide_holes(
         unknown = extent(~known).grown(2).clipped(bounds(known)).slices
         planes[:, *unknown] = diffuse(planes[:, *unknown], known[unknown])
         spots = places(hole)
+        out[window.slices][spots] = stored(planes[:, *spots])  # a first look, since texture takes a second
+        yield window, 0.0
         if isinstance(model, WideFillingModel):
             colours = colour_channels(len(planes))
             planes[:colours] = model.fill_wide(planes[:colours], known)
@@ -75,8 +81,7 @@ def fill_wide_holes(
         else:
             guesses = synthesise(planes, known, hole, radius, lay_out, allowed, seed)
         for guess in guesses:
-            guess[colour_channels(len(guess)) :].clip(0, 1, out=guess[colour_channels(len(guess)) :])
-            out[window.slices][spots] = observation.levels.to_values(guess.T.clip(*observation.limits), out.dtype)
+            out[window.slices][spots] = stored(guess)
             done = True
             yield window, 0.0
         if done:

@@ -1,8 +1,8 @@
 """The networks' convolutions. Features are (H, W, C), and C is a multiple of `LANES` wherever it is written.
 
 A residual block runs as two Winograd F(4×4, 3×3) convolutions, which take a quarter of the multiplications (Lavin and
-Gray, "Fast Algorithms for Convolutional Neural Networks": Y = Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A). It goes down the picture four
-rows at a time, so that nothing between the two leaves the cache.
+Gray, "Fast Algorithms for Convolutional Neural Networks": Y = Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A). It goes down the picture
+four rows at a time, so that nothing between the two leaves the cache.
 """
 
 import math
@@ -124,7 +124,14 @@ def multiply(points: ndarray, filters: ndarray, count: int, products: ndarray) -
 
 @part
 def leave(
-    products: ndarray, top: int, start: int, count: int, out: ndarray, halfway: ndarray, threshold: ndarray, gate: ndarray
+    products: ndarray,
+    top: int,
+    start: int,
+    count: int,
+    out: ndarray,
+    halfway: ndarray,
+    threshold: ndarray,
+    gate: ndarray,
 ) -> None:
     """Transform back. With a `threshold`, `out` gets what lies above it, times the `gate`; without, it is added to."""
     rows, width, channels = out.shape
@@ -171,7 +178,9 @@ def run_block(x: ndarray, first: ndarray, second: ndarray, threshold: ndarray, g
     # One vector more, so that the points do not all fall into the same few sets of the cache.
     points, products = aligned(2, POINTS, channels * CHUNK + LANES)
     points.fill(0)  # what lies past the last patch is multiplied too, and denormal numbers are slow
-    block_in(x, first, second, threshold, gate, (aligned(RING, width, channels), points, products, aligned(POINTS, LANES)))
+    block_in(
+        x, first, second, threshold, gate, (aligned(RING, width, channels), points, products, aligned(POINTS, LANES))
+    )
 
 
 @kernel
@@ -180,8 +189,9 @@ def project(x: ndarray, filters: ndarray, bias: ndarray, count: int) -> ndarray:
     height, width, _ = x.shape
     out, line = np.empty((count, height, width), float32), np.empty((1, 1, width, len(bias)), float32)
     values, step = line.reshape(-1), np.uint32(len(bias))
+    one = line.shape[0]  # a literal would have `convolve` compiled once more
     for y in range(height):
-        convolve(x[y : y + 1], filters, bias, np.intp(1), np.intp(1), line, np.bool_(False))
+        convolve(x[y : y + 1], filters, bias, one, one, line, one < 0)
         for c in range(count):
             row, channel = out[c, y], values[c:]
             for i in range(width):

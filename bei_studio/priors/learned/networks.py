@@ -88,7 +88,10 @@ class Holes:
 
 class Damage:
     def __init__(self, weights: Weights) -> None:
-        self.stem, self.head = Conv(weights["stem.weight"], weights["stem.bias"], True), Conv(weights["head.weight"], weights["head.bias"])
+        self.stem, self.head = (
+            Conv(weights["stem.weight"], weights["stem.bias"], True),
+            Conv(weights["head.weight"], weights["head.bias"]),
+        )
         self.body = Level(under(weights, "body"))
 
     def __call__(self, features: ndarray) -> list[ndarray]:
@@ -98,14 +101,19 @@ class Damage:
         odds = np.empty(features.shape[1:], float32)
         for phase in range(4):
             own, (first, *weights) = np.s_[phase // 2 :: 2, phase % 2 :: 2], found[phase::4]
-            odds[own] = sum((weight * plane[own] for weight, plane in zip(weights, features[3:], strict=True)), first - 4)
+            odds[own] = sum(
+                (weight * plane[own] for weight, plane in zip(weights, features[3:], strict=True)), first - 4
+            )
         return [odds[None]]
 
 
 class Gauge:
     def __init__(self, weights: Weights) -> None:
         self.stem = Conv(STEM_GAIN * balanced(weights["stem.weight"]), reads_picture=True)
-        self.body, self.head = [Conv(**each) for each in listed(weights, "body")], under(weights, "head")
+        self.body, self.head = (
+            [Conv(each["weight"], each["bias"]) for each in listed(weights, "body")],
+            under(weights, "head"),
+        )
 
     def __call__(self, picture: ndarray) -> list[ndarray]:
         x = self.stem(pixel_major(picture), 2)
@@ -113,7 +121,9 @@ class Gauge:
         for layer, stride in zip(self.body, (1, 2, 1), strict=True):
             x = np.maximum(layer(x, stride, "constant"), 0)
         mean = x.mean((0, 1))
-        flaws, spread = dense(self.head, np.concatenate([mean, np.log(mean + 0.01) / 3, x.max((0, 1)) / 4])).reshape(2, 3)
+        flaws, spread = dense(self.head, np.concatenate([mean, np.log(mean + 0.01) / 3, x.max((0, 1)) / 4])).reshape(
+            2, 3
+        )
         return [flaws, 0.1 * np.exp(spread) + 0.01]
 
 

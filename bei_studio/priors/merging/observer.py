@@ -88,14 +88,13 @@ class Sampling:
         self.down, self.across = (places - whole).clip(0, 1).astype(float32)
         self.weights = np.ones_like(weights)
         self.weights = weights / self.forward(np.ones(shape, float32))  # at the side, part of a footprint is missing
-
-    @property
-    def gain(self) -> float:
-        return float(self.adjoint(self.forward(np.ones(self.shape, float32))).max())  # Schur's bound
+        self.gain = 0.0
 
     def weighted(self, factors: ndarray) -> "Sampling":
+        """With its `gain`, for the solver."""
         other = copy.copy(self)
         other.weights = self.weights * factors
+        other.gain = float(other.adjoint(other.forward(np.ones(self.shape, float32))).max())  # Schur's bound
         return other
 
     def forward(self, planes: ndarray) -> ndarray:

@@ -1,14 +1,20 @@
 """Opening an ONNX file. It is a graph of the runtime's own operators; no library of others is ever registered."""
 
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.priors.learned.networks import onnxruntime  # with its telemetry off
 from bei_studio.priors.outside.network import NOT_PICTURES, Network, Unusable
 from bei_studio.priors.prior import cause
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
+
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # Windows ignores the variable
 
 PRECISIONS = {"float": "float32", "float16": "float16", "double": "float64", "uint8": "uint8"}
 MASK_TYPES = PRECISIONS | {"bool": "bool"}
