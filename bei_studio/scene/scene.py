@@ -17,7 +17,7 @@ from bei_studio.scene.framing import Framing
 from bei_studio.scene.recapture import Mix, pieces, recapture
 from bei_studio.scene.tiles import Tiles
 
-DEPARTURE_FINENESS = 4  # the scale at which an outside model is held against the faithful scene
+MOST_FINENESS = 4  # an outside model is held against the faithful scene at its own scale, up to this
 
 
 class Scene:
@@ -87,7 +87,8 @@ class Scene:
         """`invented`, tile by tile. Closing it cancels the rest."""
         if not self.outside:
             return
-        observation, fineness = self.observation, DEPARTURE_FINENESS
+        observation = self.observation
+        fineness = min(getattr(self.outside.inference.main, "fineness", 1), MOST_FINENESS)
         size = observation.box.scaled(fineness).size
         camera = Camera.of(observation, size, clean=self.clean if clean is None else clean)
         ends = [self.settled(replace(camera, detail=end)) for end in (0, 1)]

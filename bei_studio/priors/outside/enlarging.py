@@ -28,7 +28,7 @@ class Enlarging:
         self.network, self.observation, self.pins = network, observation, pins
         # Alpha goes through `learned` in the same window. Its halo also holds what pinning looks at.
         self.halo, self.step = max(network.reach, Learned.halo), math.lcm(network.step, Learned.step)
-        self.takes_any_size = not any(network.size)
+        self.fineness, self.takes_any_size = network.scale, not any(network.size)
         side = next(side for most, side in TILE_SIDES if network.file_bytes <= most)
         one_run = min(filter(None, network.size), default=0) - 2 * math.ceil(self.halo / self.step) * self.step
         side = one_run // 16 * 16 if one_run >= LEAST_SIDE else side

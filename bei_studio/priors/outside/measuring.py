@@ -12,7 +12,7 @@ from bei_studio.priors.outside.network import NOT_PICTURES, Network, Unusable
 
 MOST_SCALE, MOST_REACH = 8, 64
 STEPS = (1, 2, 3, 4, 6, 7, 8, 12, 16, 24, 32, 64, 128)
-WHITES = ((1, 1), (1, 255), (255, 255))
+WHITES = (1, 255)
 SIDE, SHIFT = 32, 32
 NEAR = 0.15  # with white at 1: a model that is fed and read rightly stays this near the picture
 UNSEEN = 0.5 / 255
@@ -73,17 +73,18 @@ def with_conventions(network: Network) -> Network:
     width, height = (side or SIDE * (2 if network.takes_mask else 1) for side in network.size)
     planes, hole = made_up(width, height), np.zeros((height, width), bool)
     hole[height // 2 :, width // 2 :][:12, :12] = True
-    for marks_known, whites in product((False, True)[: 1 + network.takes_mask], WHITES):
-        trial = replace(network, whites=whites, marks_known=marks_known)
+    for white, marks_known in product(WHITES, (False, True)[: 1 + network.takes_mask]):
+        trial = replace(network, whites=(white, 1), marks_known=marks_known)
         try:
             result = trial(planes, hole if network.takes_mask else None)
         except Unusable:
-            if (marks_known, whites) == (False, WHITES[0]):
+            if white == 1 and not marks_known:
                 raise
             continue
         small = result.reshape(3, height, network.scale, width, network.scale).mean((2, 4))
-        if abs(small - planes)[:, hole].mean() < NEAR:
-            return trial
+        for result_white in WHITES:
+            if result_white >= white and abs(small / result_white - planes)[:, hole].mean() < NEAR:
+                return replace(trial, whites=(white, result_white))
     return network
 
 

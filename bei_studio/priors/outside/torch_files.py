@@ -28,7 +28,8 @@ def opened(path: Path) -> Network:
         more = ", or holds code as well as weights" * is_pickled
         raise Unusable(path.name, f"it is no model, or is damaged{more}") from error
     try:
-        model = spandrel.MAIN_REGISTRY.load(spandrel.canonicalize_state_dict(weights)).float().eval()
+        with warnings.catch_warnings(action="ignore"):  # of Torch, about the architectures' code
+            model = spandrel.MAIN_REGISTRY.load(spandrel.canonicalize_state_dict(weights)).float().eval()
     except spandrel.UnsupportedModelError as error:
         raise Unusable(path.name, "its weights are of no architecture that Spandrel knows") from error
     except Exception as error:
