@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QPoint, QPointF, QSettings, Qt, QTimer
@@ -17,6 +18,7 @@ import bei_studio as bei
 from bei_studio.gui import app, dialogs
 from bei_studio.gui.canvas.widget import Canvas
 from bei_studio.gui.window import Window
+from bei_studio.priors.outside.network import Network
 from benchmarks.common import Bench, show
 
 # Runs the app as `bei-studio` does, and leaves at the first paint of the welcome page.
@@ -243,4 +245,34 @@ def comparing(bench: Bench) -> None:
         show(", ".join(pane.prior for pane in panes), f"{filled:.0f} ms")
 
 
-FIGURES = start, enlarging, editing, repairing, removing, comparing
+def models(bench: Bench) -> None:
+    """Real-ESRGAN's general model on a 1-megapixel photograph, in a 1920×1080 view"""
+    from benchmarks.models import written  # it needs the peers' weights
+
+    with (
+        mock.patch("bei_studio.pipeline.added.state_folder", lambda: bench.folder),
+        mock.patch.object(Network, "raw", autospec=True, side_effect=Network.raw) as runs,
+        opened(bench.folder, bench.file(1224, 816)) as window,
+    ):
+        canvas, studio, sizes = window.canvas, window.studio, window.sidebar.upscale
+        drop = functools.partial(window.opening.open_paths, written(bench.folder)[:1])
+        first, stall = timed(drop, lambda: canvas.drawing.shot.progress and studio.scene.outside)
+        stall = max(stall, 1e3 * until(lambda: is_idle(window)))
+        show("first preview after the drop; longest stall", f"{first:.0f} ms; {stall:.0f} ms")
+        for title, scale, detail, dial, values in (
+            ("Detail at 4×", 4, 1, sizes.detail, range(990, 90, -15)),
+            ("Detail at 2×", 2, 1, sizes.detail, range(990, 90, -15)),
+            ("scale from 4×", 4, 1, sizes.scale, range(530, 650, 2)),
+            ("scale from 4×, at half Detail", 4, 0.5, sizes.scale, range(530, 650, 2)),
+            ("scale down from 4×, at half Detail", 4, 0.5, sizes.scale, range(518, 398, -2)),
+        ):
+            window.document.change(scale=scale, detail=detail)
+            for _ in range(2):
+                rest(0.2)
+                until(lambda: is_idle(window))
+            runs.reset_mock()
+            show(f"drag {title}", f"{drag(window, dial.slider, values)}; {runs.call_count} runs of the model")
+        window.document.change(prior="learned")  # or the next window would remember the model
+
+
+FIGURES = start, enlarging, editing, repairing, removing, comparing, models

@@ -51,6 +51,8 @@ def conditions_of(evaluator: Evaluator, recipe: Recipe) -> Conditions:
         "capture_noise": used.get("capture_noise", undone.get("noise")),
         "compression": undone.get("compression"),
         "capture_blur": used.get("capture_blur"),
+        "detail": camera.detail,
+        "pin": recipe.pin if camera.detail else None,
         "blur": camera.blur,
         "grain": camera.grain,
         "wrap": recipe.wrap,

@@ -34,7 +34,7 @@ def tried(recipe: Recipe, prior: str) -> Recipe:
 def look_of(recipe: Recipe) -> Recipe:
     """What of a recipe says how a prior works and how sharp the result is. It names no place, size or tone."""
     names = "prior", "settings", "blur", "clean", "capture_blur", "capture_noise", "softness", "compression"
-    return Recipe(**{name: getattr(recipe, name) for name in names}, keeps_grain=False)
+    return Recipe(**{name: getattr(recipe, name) for name in (*names, "detail", "pin")}, keeps_grain=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Small widgets that several panels use."""
 
+import html
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -26,7 +27,6 @@ from PySide6.QtWidgets import (
 )
 
 from bei_studio.gui.icons import SIDE, show_icon
-from bei_studio.priors import Prior
 
 STEPS = 1000
 Widget = TypeVar("Widget", bound=QWidget)
@@ -79,9 +79,14 @@ def progress_bar(**properties: object) -> QProgressBar:
     )
 
 
+def plain_tip(text: str) -> str:
+    """A tooltip takes whatever looks like markup for that, and a file's name may."""
+    return f"<qt>{html.escape(text)}</qt>" if "<" in text else text
+
+
 def described(widget: QWidget, name: str, tip: str = "") -> None:
     widget.setAccessibleName(name)
-    widget.setToolTip(tip or name)
+    widget.setToolTip(plain_tip(tip or name))
 
 
 def label(text: str = "", faint: bool = False, wraps: bool = False, shrinks: bool = False) -> QLabel:
@@ -128,15 +133,6 @@ def offer(box: QComboBox, index: int, is_offered: bool) -> None:
     items = box.model()
     assert isinstance(items, QStandardItemModel)
     items.item(index).setEnabled(is_offered)
-
-
-def prior_box(priors: dict[str, Prior]) -> QComboBox:
-    box = QComboBox()
-    described(box, "Method", "What the picture is assumed to be made of (the prior)")
-    for index, prior in enumerate(priors.values()):
-        box.addItem(prior.title, prior.name)
-        box.setItemData(index, prior.summary, Qt.ItemDataRole.ToolTipRole)
-    return box
 
 
 class Choice(QWidget):

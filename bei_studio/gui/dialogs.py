@@ -7,9 +7,11 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from bei_studio.files.formats import DUMP_SUFFIXES, PROJECT_SUFFIX, READABLE_SUFFIXES, VIDEO_SUFFIXES, WRITABLE
+from bei_studio.priors import MODEL_SUFFIXES
 
 OPENED = (*READABLE_SUFFIXES, *DUMP_SUFFIXES, *VIDEO_SUFFIXES, PROJECT_SUFFIX)
 PICTURES = f"All that can be opened ({' '.join(f'*{suffix} *{suffix.upper()}' for suffix in OPENED)});;All files (*)"
+MODELS = f"Models ({' '.join(f'*{suffix}' for suffix in MODEL_SUFFIXES)});;All files (*)"
 FILTERS = {f"{format.name} ({' '.join(f'*{suffix}' for suffix in format.suffixes)})": format for format in WRITABLE}
 
 
@@ -17,6 +19,12 @@ def message_box(parent: QWidget, icon: QMessageBox.Icon, text: str) -> QMessageB
     box = QMessageBox(icon, "BEI Studio", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     return box
+
+
+def tell(parent: QWidget, text: str) -> None:
+    box = message_box(parent, QMessageBox.Icon.NoIcon, text)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
 
 
 def show_error(parent: QWidget, error: BaseException) -> None:
@@ -47,11 +55,11 @@ def last_folder() -> Path:
     return Path(str(QSettings().value("folder", str(Path.home()))))
 
 
-def choose_sources(parent: QWidget, title: str) -> list[Path]:
+def choose_sources(parent: QWidget, title: str, kinds: str = PICTURES) -> list[Path]:
     options = QFileDialog.Option.HideNameFilterDetails
     return [
         Path(name)
-        for name in QFileDialog.getOpenFileNames(parent, title, str(last_folder()), PICTURES, options=options)[0]
+        for name in QFileDialog.getOpenFileNames(parent, title, str(last_folder()), kinds, options=options)[0]
     ]
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from bei_studio import __version__
 from bei_studio.gui import dialogs, recent
 from bei_studio.gui.canvas.brush import Tool
 from bei_studio.gui.icons import SIDE, show_icon
+from bei_studio.gui.method_controls import RemovalMenu
 from bei_studio.gui.theme import THEMES, choose_theme, chosen_theme
 
 Key = QKeySequence.StandardKey
@@ -37,9 +38,9 @@ class Menus:
         self._stages(window.menuBar().addMenu("&Stages"))
         self._view(window.menuBar().addMenu("&View"))
         help_menu = window.menuBar().addMenu("&Help")
-        self._add(help_menu, "&Keys and Mouse", lambda: self._tell(KEYS), Key.HelpContents, always=True)
+        self._add(help_menu, "&Keys and Mouse", lambda: dialogs.tell(window, KEYS), Key.HelpContents, always=True)
         about = f"BEI Studio {__version__}, MIT licence\n\nAfter Toronto, Morse, Seppi and Ventura, and Pitchay."
-        self._add(help_menu, "&About", lambda: self._tell(about), always=True)
+        self._add(help_menu, "&About", lambda: dialogs.tell(window, about), always=True)
         self._fill_toolbar()
 
     def _fill_toolbar(self) -> None:
@@ -109,6 +110,10 @@ class Menus:
         self.project = self._add(menu, "&Save Project…", window.saving.save_project, "Ctrl+Shift+S", tip)
         self.batch = self._add(menu, "&Batch…", window.show_queue, "Ctrl+B", "Work on many pictures", always=True)
         menu.addSeparator()
+        self.add_model = self._add(menu, "&Add a Model…", window.opening.add_models, always=True)
+        self.removal = RemovalMenu(self.studio, menu)
+        menu.addMenu(self.removal)
+        menu.addSeparator()
         self.strip = self._switch(menu, "Leave Out &Location and Metadata", lambda on: document.prefer(strip=on))
         self.need_a_picture.remove(self.strip)
         qualities = menu.addMenu("JPEG, WebP and AVIF Q&uality")
@@ -172,9 +177,6 @@ class Menus:
             action = group.addAction(self._add(themes, name, partial(choose_theme, name), always=True))
             action.setCheckable(True)
             action.setChecked(name == chosen_theme())
-
-    def _tell(self, text: str) -> None:
-        dialogs.message_box(self.window, QMessageBox.Icon.NoIcon, text).open()
 
     def refresh(self) -> None:
         document = self.studio.document

@@ -1,4 +1,4 @@
-"""Work into the window: pictures, projects, masks, drops and the clipboard."""
+"""Work into the window: pictures, projects, masks, models, drops and the clipboard."""
 
 import tempfile
 from collections.abc import Callable, Sequence
@@ -19,15 +19,17 @@ from bei_studio.files.writing import write
 from bei_studio.gui import dialogs, recent
 from bei_studio.gui.canvas.images import to_pixels
 from bei_studio.gui.dump_dialog import ask_for_dump
-from bei_studio.gui.model import recovery
+from bei_studio.gui.model import choosing, recovery
 from bei_studio.gui.model.worker import Activity, plain
 from bei_studio.gui.saving import PNG_TYPE, Saving
 from bei_studio.gui.stretch_dialog import Stretch, ask_for_stretch
+from bei_studio.imaging.progress import ignore
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.original import Original, opened_burst
 from bei_studio.pipeline.project import Project, read_project
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import observed
+from bei_studio.priors import DEFAULT_PRIOR, is_model_file, prior_named
 from bei_studio.scene.choices import MOST_FRAMES
 
 # As bytes these keep their colour profile and depth, which Qt's own images may lose. macOS pastes TIFF.
@@ -75,6 +77,7 @@ def from_file(path: Path, dump: Dump | None, recipe: Recipe) -> Project | None:
 
 
 def from_burst(paths: Sequence[Path], stretch: Stretch | None, recipe: Recipe) -> Project:
+    recipe = recipe if prior_named(recipe.prior).merges else recipe.under(DEFAULT_PRIOR)
     return begun(*opened_burst(paths, None, *stretch or ()), replace(recipe, merge=True))
 
 
@@ -101,7 +104,15 @@ class Opening(QObject):
     def open(self) -> None:
         self.open_paths(dialogs.choose_sources(self.window, "Open a Picture or a Project"))
 
+    def add_models(self) -> None:
+        choosing.add_models(self.studio, dialogs.choose_sources(self.window, "Add a Model", dialogs.MODELS))
+
     def open_paths(self, paths: Sequence[Path]) -> None:
+        models, paths = list(filter(is_model_file, paths)), [path for path in paths if not is_model_file(path)]
+        if models and paths:  # they are only added, since either may be ready first
+            self.studio.methods.load(models, ignore)
+        else:
+            choosing.add_models(self.studio, models)
         if any(path.is_dir() for path in paths) or len(paths) > MOST_FRAMES:
             self.batch_wanted.emit(list(paths))
         elif len(paths) > 1:
@@ -155,7 +166,12 @@ class Opening(QObject):
 
     def _recovered(self, path: Path, project: Project) -> None:
         self.saving.recovery.adopt(path)
-        self.document.open(project, None, is_saved=False)
+        self._take_up(project, None, is_saved=False)
+
+    def _take_up(self, project: Project, path: Path | None, is_saved: bool = True) -> None:
+        self.document.open(project, path, is_saved)
+        if project.notes:  # it will not look as it did, which the status bar would say too quietly
+            dialogs.tell(self.window, "\n\n".join(project.notes))
 
     def _read(self, reader: Callable[[Recipe], Project | None], path: Path | None) -> None:
         self.runner.start(Activity.OPENING, plain(reader, self.document.fresh_recipe()), partial(self._show, path))
@@ -166,7 +182,7 @@ class Opening(QObject):
                 self._read(partial(from_file, path, dump), path)
             return
         self.saving.recovery.forget()
-        self.document.open(project, path)
+        self._take_up(project, path)
         picture = project.evaluator.source
         frames = [f"It has {len(picture.frames)} frames; the first is shown, and all get the same treatment."]
         self.studio.said.emit(" ".join([*picture.notes, *frames * (bool(picture.more) and not project.recipe.merge)]))

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from bei_studio.gui.controls import configured, described, offer, row, silently
-from bei_studio.gui.model.maps import FRAMES, KINDS
+from bei_studio.gui.model.maps import KINDS
 from bei_studio.gui.model.studio import Studio
 
 
@@ -26,6 +26,7 @@ class OverlayBar(QWidget):
     def refresh(self) -> None:
         with silently(self.kind):
             self.kind.setCurrentIndex((None, *KINDS).index(self.studio.overlay))
-        offer(self.kind, 1 + KINDS.index(FRAMES), self.studio.document.recipe.merge)
+        for index, kind in enumerate(KINDS, 1):
+            offer(self.kind, index, self.studio.has_overlay(kind))
         self.opacity.setVisible(self.studio.overlay is not None)
         self.setEnabled(not self.studio.is_comparing and self.studio.task != "crop")

@@ -7,7 +7,6 @@ from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QStatusBar
 
 from bei_studio.gui.controls import STEPS, button, label, progress_bar
-from bei_studio.gui.model.maps import MOST_SIGMA
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.wording import channel_names
 from bei_studio.gui.model.worker import Activity
@@ -55,7 +54,7 @@ class StatusBar(QStatusBar):
         self.zoom.setText(f"Zoom {self.studio.viewport.zoom:.0%}" if self.studio.document.is_open else "")
 
     def show_pixel(self, point: QPointF | None) -> None:
-        pixels, maps = self.studio.prepared.picture.pixels, self.studio.maps
+        pixels, maps = self.studio.prepared.picture.pixels, self.studio.scene_map
         if point is None or not (0 <= point.x() < pixels.shape[1] and 0 <= point.y() < len(pixels)):
             self.pixel.clear()
             return
@@ -65,7 +64,6 @@ class StatusBar(QStatusBar):
         kind = self.studio.overlay
         if kind and (patch := self.studio.patches.get(kind)):
             groups += [[f"{kind.title} {kind.form.format(value)}"]] if (value := patch.at(x, y)) is not None else []
-        elif maps and kind and maps.planes[2, y, x]:
-            sigma, angle = maps.planes[:2, y, x] / 255
-            groups.append([f"Blur σ {sigma * MOST_SIGMA:.2f} px", f"Direction θ {angle * 180:.0f}°"])
-        self.pixel.setText("   │   ".join("   ".join(group) for group in groups))
+        elif maps:
+            groups.append(maps.readings(x, y))
+        self.pixel.setText("   │   ".join("   ".join(group) for group in groups if group))

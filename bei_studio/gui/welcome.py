@@ -21,8 +21,9 @@ class Welcome(QWidget):
         self.open = button("Open a Picture…", "Choose a file (Ctrl+O)", opening.open, primary=True)
         self.sample = button("Try a Sample", "Open a small drawing", lambda: opening.open_paths([SAMPLE]))
         self.sample.setMinimumSize(self.open.sizeHint())
-        for text in (icon, title, hint):
+        self.broken = label("\n".join(opening.studio.methods.broken_plugins), faint=True, wraps=True)
+        for text in (icon, title, hint, self.broken):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        layout = column(None, icon, title, hint, row(None, self.open, self.sample, None), None)
+        layout = column(None, icon, title, hint, row(None, self.open, self.sample, None), self.broken, None)
         layout.setSpacing(16)
         self.setLayout(layout)

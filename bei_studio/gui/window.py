@@ -26,7 +26,6 @@ from bei_studio.gui.panels.sidebar import Sidebar
 from bei_studio.gui.saving import Saving
 from bei_studio.gui.status import StatusBar
 from bei_studio.gui.welcome import Welcome
-from bei_studio.priors import PRIORS
 
 BEFORE_KEYS = (Qt.Key.Key_Backslash, Qt.Key.Key_O)
 
@@ -45,7 +44,7 @@ class Window(QMainWindow):
         self.navigator, self.overlays = Navigator(studio.viewport, self.canvas), OverlayBar(studio)
         self.drawer = Drawer(studio, self.saving, lambda: tuple(pane.prior for pane in self.comparison.panes))
         self.frames = FrameStrip(studio)
-        self.queue = Queue(self.document, self)
+        self.queue = Queue(self.document, studio.methods, self)
         self.status = StatusBar(studio)
         self.pages = QStackedWidget()
         self._may_close = False
@@ -84,7 +83,7 @@ class Window(QMainWindow):
         geometry = settings.value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             self.resize((self.screen().availableSize() * 0.94).boundedTo(QSize(1280, 840)))
-        if (prior := settings.value("prior")) in PRIORS:
+        if (prior := str(settings.value("prior"))) in self.studio.methods.priors:
             self.document.prefer(prior=prior)
         self.menus.strip.setChecked(bool(settings.value("strip", False, bool)))
         self.sidebar.repair.each_stroke.setChecked(bool(settings.value("repair_each_stroke", False, bool)))
@@ -138,7 +137,7 @@ class Window(QMainWindow):
     def compare(self, on: bool) -> None:
         if on and self.studio.task == "crop":
             self.studio.choose(task="upscale")
-        if on and self.studio.task == "upscale" and replace(self.studio.camera, is_merged=False).copies:
+        if on and self.studio.task == "upscale" and replace(self.studio.camera, is_merged=False, detail=None).copies:
             self.studio.upscale()
         self.studio.inferring.cancel()
         self.studio.choose(is_comparing=on)
@@ -179,6 +178,8 @@ class Window(QMainWindow):
                 self._show_before(event.type() == QEvent.Type.KeyPress)
         elif event.type() == QEvent.Type.WindowDeactivate and self.canvas.shows_before:
             self._show_before(False)
+        elif event.type() == QEvent.Type.WindowActivate:
+            self.studio.methods.look_again()
         return super().event(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -1,5 +1,6 @@
 import pytest
-from PySide6.QtCore import QPoint, QPointF, QSettings, Qt, QThread
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QThread, QUrl
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMessageBox
 
 from bei_studio.gui import dialogs
@@ -17,13 +18,21 @@ class User:
     def __init__(self, qtbot, monkeypatch):
         self.qtbot = qtbot
         self.monkeypatch = monkeypatch
-        self.window = Window()
-        self.studio, self.document, self.sidebar = self.window.studio, self.window.document, self.window.sidebar
         self.questions = []
         self.answers("Discard")
+        self.starts()
+
+    def starts(self):
+        self.window = Window()
+        self.studio, self.document, self.sidebar = self.window.studio, self.window.document, self.window.sidebar
         self.window.resize(1000, 700)
-        with qtbot.waitActive(self.window):
+        with self.qtbot.waitActive(self.window):
             self.window.show()
+
+    def quits(self):
+        self.answers("Discard")
+        self.window.close()
+        self.window.deleteLater()
 
     def answers(self, *answers):
         """In turn; the last goes on answering."""
@@ -56,6 +65,21 @@ class User:
     def opens(self, *paths):
         self.chooses(*paths)
         self.presses(Qt.Key.Key_O, control=True)
+
+    def drops(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        self.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, *keys))
+        self.waits()
+
+    def picks(self, box, text):
+        self.reaches(box)
+        index = box.findText(text)
+        assert box.model().item(index).isEnabled()
+        box.setCurrentIndex(index)
+        box.activated.emit(index)
+        self.waits()
 
     def saves(self, path):
         self.chooses(path)
@@ -148,9 +172,7 @@ def user(qtbot, monkeypatch, tmp_path_factory, qapp):
     user = User(qtbot, monkeypatch)
     yield user
     unread = [box.text() + box.detailedText() for box in user.window.findChildren(QMessageBox) if box.isVisible()]
-    user.answers("Discard")
-    user.window.close()
+    user.quits()
     leaked = [thread for thread in user.window.findChildren(QThread) if thread.isRunning()]
-    user.window.deleteLater()
     qapp.clipboard().clear()
     assert not unread and not leaked

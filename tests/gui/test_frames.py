@@ -124,8 +124,10 @@ def test_a_merge_is_cleaned_repaired_compared_and_inspected(user, tmp_path):
     user.clicks(view.export)
     with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as file:
         assert [(row["width"], row["scale"]) for row in csv.DictReader(file)] == [("256", "4")] * 4
+    assert not view.caveat.isVisible()
     user.clicks(view.score)
     assert all("dB" in pane.note.text() for pane in view.panes)
+    assert view.caveat.isVisible() and "reference frame alone" in view.caveat.text()
     user.presses(Key.Key_M, control=True)
     user.presses(Key.Key_I, control=True)
     drawer = user.window.drawer

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from drawn import psnr, shapes, write_dng
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent, QWheelEvent
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider, QAbstractSpinBox, QApplication, QComboBox, QMessageBox
 
 import bei_studio as bei
@@ -167,12 +167,7 @@ def test_a_painted_mask_is_asked_about_until_it_is_in_a_file(user, photo_file):
 def test_copy_and_paste_keep_pixels_and_alpha(user, tmp_path):
     pixels = np.random.default_rng(0).integers(0, 65536, (20, 30, 4), np.uint16)
     bei.write(tmp_path / "a.png", pixels)
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(tmp_path / "a.png"))])
-    user.window.dropEvent(
-        QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    )
-    user.waits()
+    user.drops(tmp_path / "a.png")
     user.presses(Key.Key_C, control=True)
     user.presses(Key.Key_V, control=True)
     assert user.document.path is None and (user.pixels == pixels).all()

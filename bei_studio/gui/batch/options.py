@@ -6,11 +6,14 @@ from typing import Any
 from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from bei_studio.gui import dialogs
-from bei_studio.gui.controls import described, label, number_box, row, silently, switch
+from bei_studio.gui.controls import described, label, number_box, row, show_number, silently, switch
+from bei_studio.gui.method_controls import DETAIL_TIP, MethodBox
 from bei_studio.gui.model import wording
 from bei_studio.gui.model.document import Document
+from bei_studio.gui.model.methods import ENLARGE, Methods
 from bei_studio.pipeline.project import read_recipe
 from bei_studio.pipeline.recipe import Recipe
+from bei_studio.priors import is_model_file, prior_named
 from bei_studio.scene.choices import MAX_SCALE, MIN_SCALE, PAPERS, PATTERNS, PRINT_DPI, USUAL_SENSITIVITY
 
 LOOK, EVERYTHING, PROJECT = (
@@ -18,6 +21,7 @@ LOOK, EVERYTHING, PROJECT = (
     "All of the open picture's settings",
     "A project's…",
 )
+ONLY_REPAIRS = " That model only repairs found damage; Learned edges does the rest."
 SCALE, WIDTH, HEIGHT = "Scale", "Width", "Height"
 CLEANING = {"If enlarged": None, "Always": 1.0, "Never": 0.0}
 MOSAICS = {"Raws only": None, "Yes, pattern guessed": "", **{f"Yes, {pattern}": pattern for pattern in PATTERNS}}
@@ -32,12 +36,15 @@ def choice(name: str, items: dict[str, Any]) -> QComboBox:
 
 
 class Options(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, methods: Methods) -> None:
         super().__init__()
-        self.document = document
+        self.document, self.methods = document, methods
         self._borrowed: Recipe | None = None  # without one, it follows the window
         self._own: dict[str, Any] = {"scale": 2.0}
         self.origin = choice("Start from", dict.fromkeys((LOOK, EVERYTHING, PROJECT)))
+        self.method = MethodBox(methods, lambda: methods.priors.values())
+        self.detail, self.detail_name = number_box("Detail", 0, 100, suffix=" %"), label("  Detail")
+        self.detail.setToolTip(DETAIL_TIP)
         self.papers = {wording.paper_name(sides): sides for sides in PAPERS.values()}
         self.way = choice("Size", dict.fromkeys((SCALE, WIDTH, HEIGHT, *self.papers)))
         self.amount = number_box("Scale, pixels or resolution", 0, 0)
@@ -51,7 +58,7 @@ class Options(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(label("Start from"), 0, 0)
-        grid.addWidget(self.origin, 0, 1)
+        grid.addLayout(row(self.origin, label("  Method"), self.method, self.detail_name, self.detail, None), 0, 1)
         grid.addWidget(label("Size"), 1, 0)
         others = label("  Clean up"), self.clean, label("  Demosaic"), self.mosaic
         grid.addLayout(row(self.way, self.amount, *others, None), 1, 1)
@@ -59,6 +66,9 @@ class Options(QWidget):
         grid.addWidget(self.summary, 3, 1)
         grid.setColumnStretch(1, 1)
         self.origin.activated.connect(self._borrow)
+        self.method.activated.connect(lambda: self._change(prior=self.method.currentData(), detail=1.0))
+        self.detail.valueChanged.connect(lambda percent: self._change(detail=percent / 100))
+        methods.changed.connect(self._forget_removed)
         self.way.activated.connect(lambda: self._resize(None))
         self.amount.valueChanged.connect(self._resize)
         self.clean.activated.connect(lambda: self._change(clean=self.clean.currentData()))
@@ -70,22 +80,30 @@ class Options(QWidget):
 
     @property
     def recipe(self) -> Recipe:
-        window = self.document.recipe
-        look = {name: getattr(window, name) for name in ("prior", "settings", "blur", "noise", "quality")}
+        window = self.document.with_changes(scale=2.0)  # which wakes a resting model
+        names = "prior", "settings", "detail", "pin", "blur", "noise", "quality"
+        look = {name: getattr(window, name) for name in names}
         start = self._borrowed or Recipe(**look)
         return start.changed(**self._own, strip=start.strip or window.strip)
+
+    def _forget_removed(self) -> None:
+        if self._own.get("prior") not in self.methods.priors:
+            self._own.pop("prior", None)
+        self.refresh()
 
     def _borrow(self) -> None:
         origin, borrowed = self.origin.currentText(), None
         if origin == EVERYTHING:  # that one picture is a texture says nothing of the others
             borrowed = replace(self.document.recipe.borrowed(), wrap=False)
         elif origin == PROJECT:
+            notes: list[str] = []
             try:
-                borrowed = next(
-                    (read_recipe(path).borrowed() for path in dialogs.choose_sources(self, "Choose a Project")), None
-                )
+                for path in dialogs.choose_sources(self, "Choose a Project")[:1]:
+                    borrowed = read_recipe(path, notes).borrowed()
             except (ValueError, OSError) as error:
                 dialogs.show_error(self, error)
+            if borrowed and notes:
+                dialogs.tell(self, "\n\n".join(notes))
         if borrowed is None:
             self.origin.setCurrentText(LOOK)
         self._borrowed, self._own = borrowed, {} if borrowed else {"scale": 2.0}
@@ -129,4 +147,9 @@ class Options(QWidget):
         self.mosaic.setCurrentIndex(list(MOSAICS.values()).index((recipe.pattern or "") if recipe.demosaic else None))
         self.wrap.setChecked(recipe.wrap)
         self.find_damage.setChecked(recipe.find_damage is not None)
-        self.summary.setText(wording.described(recipe))
+        self.method.show_prior(recipe.prior)
+        enlarges = self.methods.may(prior_named(recipe.prior), ENLARGE)
+        show_number(self.detail, 100 * recipe.detail)
+        for widget in (self.detail_name, self.detail):
+            widget.setVisible(is_model_file(recipe.prior) and enlarges)
+        self.summary.setText(wording.described(recipe) + ("" if enlarges else ONLY_REPAIRS))

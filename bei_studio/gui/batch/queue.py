@@ -33,6 +33,7 @@ from bei_studio.gui.controls import (
     switch,
 )
 from bei_studio.gui.model.document import Document
+from bei_studio.gui.model.methods import Methods
 from bei_studio.gui.model.worker import Activity, Runner, plain
 from bei_studio.gui.opening import local_paths
 from bei_studio.gui.status import time_left
@@ -42,10 +43,10 @@ FILE, STATE, NOTE = range(3)
 
 
 class Queue(QDialog):
-    def __init__(self, document: Document, parent: QWidget) -> None:
+    def __init__(self, document: Document, methods: Methods, parent: QWidget) -> None:
         super().__init__(parent)
         configured(self, windowTitle="Batch", acceptDrops=True)
-        self.runner, self.options = Runner(self), Options(document)
+        self.runner, self.options = Runner(self), Options(document, methods)
         self.inputs: list[Path] = []
         self.items: list[Item] = []
         self._removed: set[Path] = set()

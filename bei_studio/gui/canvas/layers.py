@@ -3,6 +3,7 @@
 import functools
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRectF
@@ -133,11 +134,12 @@ def end_layer(shot: Shot, view: View) -> QImage:
 
 
 def mixed_layer(shot: Shot, view: View) -> QImage:
-    """Cleaning is a mix of two scenes, so while only its amount moves, two drawings are mixed in its place."""
+    """Cleaning and Detail each mix two scenes, so while only one of them moves, two drawings are mixed in its place."""
     assert shot.camera
-    plain, cleaned = (end_layer(replace(shot, camera=replace(shot.camera, clean=end)), view) for end in (0, 1))
-    layer = copied(plain)
+    ends: list[dict[str, Any]] = [{shot.mixing: 0}, {shot.mixing: 1}]
+    none, full = (end_layer(replace(shot, camera=replace(shot.camera, **end)), view) for end in ends)
+    layer = copied(none)
     with QPainter(layer) as painter:
-        painter.setOpacity(shot.camera.clean)
-        painter.drawImage(0, 0, cleaned)
+        painter.setOpacity(getattr(shot.camera, shot.mixing) or 0)
+        painter.drawImage(0, 0, full)
     return layer

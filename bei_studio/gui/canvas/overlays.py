@@ -1,4 +1,4 @@
-"""False-colour maps of a scene: blur, edge direction and uncertainty. Each fades where it has nothing to say."""
+"""False-colour maps of a scene. Each fades where it has nothing to say."""
 
 import functools
 
@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from bei_studio.gui.canvas.images import blank, brightness, to_image
-from bei_studio.gui.model.maps import BLUR, DIRECTION, EdgeMaps, Kind, Patch, in_bytes
+from bei_studio.gui.model.maps import DIRECTION, Kind, Patch, SceneMap, in_bytes
 from bei_studio.gui.model.viewport import View
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.pixels import bounds
@@ -45,21 +45,22 @@ def paint_patch(painter: QPainter, view: View, kind: Kind, patch: Patch) -> None
     painter.drawRect(QRectF(box.left, box.top, *box.size))
 
 
-def paint_edges(painter: QPainter, view: View, kind: Kind, maps: EdgeMaps, coarseness: int) -> None:
+def paint_scene_map(painter: QPainter, view: View, kind: Kind, maps: SceneMap, coarseness: int) -> None:
     stroked = kind is DIRECTION and view.across >= STROKES_FROM
     step = max(round(STROKE_SPACING / view.across) if stroked else int(coarseness / view.across), 1)
     box = view.visible(bounds(maps.planes[0])).aligned(step)
-    sigma, angle, strength = maps.planes[:, box.top : box.bottom : step, box.left : box.right : step]
+    *planes, strength = maps.planes[:, box.top : box.bottom : step, box.left : box.right : step]
+    values = planes[kind is DIRECTION]
     if not stroked:
-        paint_map(painter, view, box, kind, sigma if kind is BLUR else angle, strength)
+        paint_map(painter, view, box, kind, values, strength)
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, coarseness == 1)
     rows, columns = np.nonzero(strength > 100)
     x, y = box.left + step * columns + 0.5, box.top + step * rows + 0.5
-    normal, reach = angle[rows, columns] * (np.pi / 255), 0.45 * step * strength[rows, columns] / 255
+    normal, reach = values[rows, columns] * (np.pi / 255), 0.45 * step * strength[rows, columns] / 255
     dx, dy = -reach * np.sin(normal), reach * np.cos(normal)
     lines = np.vstack([view.matrix[:2] @ [x + end * dx, y + end * dy, np.ones(len(x))] for end in (-1, 1)]).T
-    hues = angle[rows, columns] // 8
+    hues = values[rows, columns] // 8
     width = min(max(view.across / 7, 1.5), 4)
     for hue in np.unique(hues):
         strokes = [QLineF(*line) for line in lines[hues == hue].tolist()]

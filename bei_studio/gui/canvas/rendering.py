@@ -26,7 +26,7 @@ def draw(shot: Shot, view: View, quick: bool, stills: Stills) -> Drawing:
     if not quick:
         stills.keep(shot, view, after := scene_layer(shot, view, quick=False))
     else:
-        after = mixed_layer(shot, view) if shot.is_mixing else stills.layer(shot, view)
+        after = mixed_layer(shot, view) if shot.mixing else stills.layer(shot, view)
     if shot.overlay and shot.maps:
         after = overlays.greyed(after, view)
         with QPainter(after) as painter:
@@ -35,7 +35,7 @@ def draw(shot: Shot, view: View, quick: bool, stills: Stills) -> Drawing:
             if isinstance(shot.maps, Patch):
                 overlays.paint_patch(painter, view, shot.overlay, shot.maps)
             else:
-                overlays.paint_edges(painter, view, shot.overlay, shot.maps, 3 if quick else 1)
+                overlays.paint_scene_map(painter, view, shot.overlay, shot.maps, 3 if quick else 1)
     before = plain_layer(shot.before, None, view, quick) if shot.before else None
     mask = mask_layer(shot.masks, shot.avoided, view) if shot.masks or shot.avoided else None
     return Drawing(shot, view, after, before, mask, not quick)

@@ -5,10 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from bei_studio.compare.sheets import figures
 from bei_studio.gui.canvas.widget import Canvas
-from bei_studio.gui.compare.work import Scored
-from bei_studio.gui.controls import button, column, label, offer, prior_box, row
+from bei_studio.gui.compare.work import TASKS, Scored
+from bei_studio.gui.controls import button, column, label, offer, plain_tip, row
+from bei_studio.gui.method_controls import MethodBox
+from bei_studio.gui.model.methods import Methods
 from bei_studio.gui.model.viewport import Viewport
-from bei_studio.priors import BASELINES, PRIORS, prior_named
+from bei_studio.priors import BASELINES, prior_named
 from bei_studio.scene.scene import Scene
 
 WORKING, STOPPED = "Working…", "Stopped."
@@ -17,11 +19,11 @@ WORKING, STOPPED = "Working…", "Stopped."
 class Pane(QWidget):
     adopted = Signal(str)
 
-    def __init__(self, viewport: Viewport, prior: str) -> None:
+    def __init__(self, viewport: Viewport, methods: Methods, prior: str) -> None:
         super().__init__()
-        self.choice = prior_box(PRIORS | BASELINES)
-        self.choice.setCurrentIndex(self.choice.findData(prior))
-        self.choice.setMinimumWidth(100)
+        self.methods = methods
+        self.choice = MethodBox(methods, lambda: (methods.priors | BASELINES).values())
+        self.choice.show_prior(prior)
         self.adopt = button(
             "Use This", "Work with this method, and leave the comparison", lambda: self.adopted.emit(self.prior)
         )
@@ -42,14 +44,15 @@ class Pane(QWidget):
 
     def clear(self, task: str) -> None:
         """It offers only the priors that can do the task."""
-        for index in range(self.choice.count()):
-            offer(self.choice, index, task != "demosaic" or prior_named(self.choice.itemData(index)).demosaics)
-        if task == "demosaic" and not prior_named(self.prior).demosaics:
+        able = [self.methods.may(prior_named(self.choice.itemData(n)), TASKS[task]) for n in range(self.choice.count())]
+        for index, is_able in enumerate(able):
+            offer(self.choice, index, is_able)
+        if not able[self.choice.currentIndex()]:
             self.choice.setCurrentIndex(0)
         self.scene = self.scored = None
         self.is_finished = False
         self.note.setText(WORKING)
-        self.adopt.setEnabled(self.prior in PRIORS)
+        self.adopt.setEnabled(self.prior not in BASELINES)
 
     def show_state(self, is_working: bool) -> None:
         if not self.is_finished:
@@ -59,7 +62,13 @@ class Pane(QWidget):
         self.scene, self.is_finished = scene, is_finished
         self.progress += 1
         self.note.setText(prior_named(self.prior).summary if is_finished else WORKING)
-        self.note.setToolTip(prior_named(self.prior).summary)  # a narrow pane cuts it off
+        self.note.setToolTip(plain_tip(prior_named(self.prior).summary))  # a narrow pane cuts it off
+
+    def take_failure(self, sentence: str) -> None:
+        self.scene, self.is_finished = None, True
+        self.note.setText(sentence)
+        self.note.setToolTip(plain_tip(sentence))
+        self.adopt.setEnabled(False)
 
     def take_score(self, scored: Scored) -> None:
         self.scored, self.is_finished = scored, True

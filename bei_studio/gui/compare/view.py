@@ -10,7 +10,8 @@ from bei_studio.compare.trials import Trial
 from bei_studio.gui import dialogs
 from bei_studio.gui.compare.pane import Pane
 from bei_studio.gui.compare.work import Comparison, Scored, export_sheet, filling, scoring
-from bei_studio.gui.controls import button, column, described, row, switch
+from bei_studio.gui.controls import button, column, described, label, row, switch
+from bei_studio.gui.model.choosing import use_model
 from bei_studio.gui.model.document import Saved
 from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.studio import Studio
@@ -18,12 +19,13 @@ from bei_studio.gui.model.viewport import Viewport
 from bei_studio.gui.model.worker import Activity
 from bei_studio.gui.saving import Saving
 from bei_studio.imaging.boxes import Box
-from bei_studio.priors import DEFAULT_COMPARISON
+from bei_studio.priors import DEFAULT_COMPARISON, ModelFile, is_model_file
 from bei_studio.scene.framing import Framing
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
 FIRST_PRIORS = (*DEFAULT_COMPARISON, "tv", "original")
+ALONE = "These scores are of the reference frame alone, since a merge has no truth to be held against."
 SCORED_SIDE = 512  # scoring reduces the picture, so it takes in more than the panes show
 
 
@@ -36,7 +38,7 @@ class CompareView(QWidget):
         self.saving = saving
         self.viewport = Viewport(self)
         self.runner = studio.inferring
-        self.all_panes = [Pane(self.viewport, prior) for prior in FIRST_PRIORS]
+        self.all_panes = [Pane(self.viewport, studio.methods, prior) for prior in FIRST_PRIORS]
         self.count = QComboBox()
         for count in range(2, len(FIRST_PRIORS) + 1):
             self.count.addItem(f"{count} panes", count)
@@ -57,8 +59,12 @@ class CompareView(QWidget):
         self.trial: Trial | None = None
         self._truth: Observation | None = None
         self._asked: tuple[object, ...] = ()
-        self._spot, self._amount = Box(0, 0, 0, 0), 0.0
-        layout = column(row(self.count, self.score, self.errors, None, self.export), self.grid)
+        self._spot = Box(0, 0, 0, 0)
+        self._shares: object = None
+        self._followed: str | None = None
+        self.caveat = label(ALONE, faint=True, wraps=True)
+        layout = column(row(self.count, self.score, self.errors, None, self.export), self.caveat, self.grid)
+        layout.setStretchFactor(self.grid, 1)
         layout.setContentsMargins(8, 8, 8, 2)
         self.setLayout(layout)
         self._rest = QTimer(self, singleShot=True, interval=30)
@@ -66,6 +72,7 @@ class CompareView(QWidget):
         self.viewport.changed.connect(self._rest.start)
         self.runner.changed.connect(self._show_state)
         self.runner.failed.connect(self._give_up_scoring)
+        studio.methods.changed.connect(self.restart)
         self.count.currentIndexChanged.connect(self._arrange)
         self.errors.toggled.connect(self.refresh)
         for pane in self.all_panes:
@@ -96,6 +103,7 @@ class CompareView(QWidget):
         self.score.setChecked(False)
         self._spot, self.trial, self._truth = self.studio.visible, None, None
         self._look_at_spot()
+        self._followed = None
         self.restart()
         self.panes[0].canvas.setFocus()
 
@@ -114,8 +122,10 @@ class CompareView(QWidget):
             return
         if self.runner.activity in (Activity.COMPARING, Activity.SCORING):
             self.runner.cancel()
+        self._bring_in_model()
         for pane in self.all_panes:
             pane.clear(self.studio.task)
+        self.caveat.setVisible(self.score.isChecked() and self.studio.document.recipe.merge)
         self.errors.setEnabled(self.score.isChecked())
         if self.score.isChecked() and self.studio.is_surveyed:
             self._spot = self._spot if self.trial else self._visible
@@ -126,6 +136,14 @@ class CompareView(QWidget):
         self._asked = self._inputs()
         self.refresh()
         self._rest.start()
+
+    def _bring_in_model(self) -> None:
+        """The model in use gets a pane, once, so that the user can still give that to another method."""
+        studio = self.studio
+        name = {"upscale": studio.model and studio.model.name, "inpaint": studio.filler}.get(studio.task) or None
+        if name and name != self._followed and all(pane.prior != name for pane in self.panes):
+            self.panes[-2].choice.show_prior(name)
+        self._followed = name
 
     def _show_state(self) -> None:
         for pane in self.panes:
@@ -139,20 +157,18 @@ class CompareView(QWidget):
     def _inputs(self) -> tuple[object, ...]:
         """What the panes have to be worked out again for."""
         studio, recipe = self.studio, self.studio.document.recipe
-        scored = self.score.isChecked() and (round(studio.camera.scales[0]), recipe.blur, recipe.clean)
-        return studio.task, studio.survey, studio.is_surveyed, recipe.mask, recipe.avoided, recipe.keeps_grain, scored
+        scored = self.score.isChecked() and (round(studio.camera.scales[0]), recipe.blur, recipe.clean, recipe.detail)
+        repair = recipe.mask, recipe.avoided, recipe.keeps_grain, studio.filler
+        return studio.task, studio.survey, studio.is_surveyed, repair, scored
 
     def refresh(self) -> None:
         camera, viewport = self.studio.camera, self.viewport
         if self._asked != self._inputs():
             self.restart()
             return
-        if not self.score.isChecked() and (viewport.framing, viewport.result, self._amount) != (
-            camera.framing,
-            camera.size,
-            camera.clean,
-        ):
-            viewport.framing, viewport.result, self._amount = camera.framing, camera.size, camera.clean
+        wanted = camera.framing, camera.size, (camera.clean, camera.detail)
+        if not self.score.isChecked() and (viewport.framing, viewport.result, self._shares) != wanted:
+            viewport.framing, viewport.result, self._shares = wanted
             viewport.touch()
         for pane in self.panes:
             pane.canvas.show_shot(self._shot(pane))
@@ -179,9 +195,12 @@ class CompareView(QWidget):
         comparison, panes = self._comparison(), self.panes
         scenes = [pane.scene if comparison.task == "upscale" else None for pane in panes]
 
-        def show(step: tuple[int, Scene, bool]) -> None:
+        def show(step: tuple[int, Scene | str, bool]) -> None:
             number, scene, is_finished = step
-            panes[number].take_scene(scene, is_finished)
+            if isinstance(scene, str):
+                panes[number].take_failure(scene)
+            else:
+                panes[number].take_scene(scene, is_finished)
             self.refresh()
 
         steps = partial(filling, comparison, scenes, self._visible)
@@ -210,8 +229,16 @@ class CompareView(QWidget):
         if studio.task == "demosaic" and not document.source.sensor:
             samples = studio.samples
             samples.when_known(partial(studio.attempt, partial(samples.demosaicing, recipe, recipe.pattern)))
+        elif is_model_file(prior):
+            studio.methods.load([prior], self._adopt_model)
         else:
+            studio.choose(filler=None if studio.task == "inpaint" else studio.filler)
             studio.attempt(lambda: recipe.repairing(recipe.mask) if studio.task == "inpaint" else recipe)
+
+    def _adopt_model(self, model: ModelFile) -> None:
+        use_model(self.studio, model)
+        if self.studio.task == "inpaint" and self.studio.document.recipe.mask:
+            self.studio.repair()
 
     def _export(self) -> None:
         if not (self.studio.is_surveyed and self.saving.may_write()):

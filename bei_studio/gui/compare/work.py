@@ -9,6 +9,7 @@ from bei_studio.compare.sheets import export_comparison
 from bei_studio.compare.spot import at_spot
 from bei_studio.compare.trials import Result, Trial, look_of, results, self_trial, tried
 from bei_studio.files.picture import Picture
+from bei_studio.gui.model.methods import ENLARGE, REPAIR
 from bei_studio.gui.model.shot import PlainPicture
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.worker import Worker
@@ -18,12 +19,14 @@ from bei_studio.pipeline.develop import demosaicing
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.merge import reference_of
 from bei_studio.pipeline.recipe import Recipe
+from bei_studio.priors import prior_named
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.flaws import Flaws
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
 MARGIN = 32
+TASKS = {"upscale": ENLARGE, "crop": ENLARGE, "inpaint": REPAIR, "demosaic": "demosaic"}  # as the priors name them
 PREVIEW_SECONDS = 0.2  # drawing every draft would take longer than inferring it
 
 
@@ -51,7 +54,8 @@ class Comparison:
         assert studio.survey
         document, task = studio.document, "upscale" if studio.task == "crop" else studio.task
         pictures = reference_of(document.source, document.recipe), studio.prepared.picture
-        return cls(task, priors, *pictures, document.recipe, studio.camera, studio.survey.flaws)
+        recipe = document.recipe if studio.model else replace(document.recipe, detail=1.0)  # no slider shows it
+        return cls(task, priors, *pictures, recipe, studio.camera, studio.survey.flaws)
 
     @property
     def trial(self) -> Trial:
@@ -67,22 +71,29 @@ class Comparison:
 
 def filling(
     comparison: Comparison, scenes: Sequence[Scene | None], visible: Box, worker: Worker
-) -> Generator[tuple[int, Scene, bool], None, None]:
-    """Yields a pane's number and scene whenever that has improved, and whether it is finished."""
+) -> Generator[tuple[int, Scene | str, bool], None, None]:
+    """Yields a pane's number and scene whenever that has improved, and whether it is finished. For a method that
+    fails it yields the cause, and goes on to the next."""
     trial = comparison.trial
     for number, (prior, known) in enumerate(zip(comparison.priors, scenes, strict=True)):
-        recipe, within = tried(trial.recipe, prior), visible.grown(MARGIN)
-        scene = known or at_spot(Evaluator(trial.picture).scene(recipe, within, lambda: comparison.flaws), visible)
-        previews = Pace(PREVIEW_SECONDS, patience=PREVIEW_SECONDS)
-        for side in scene.sides(comparison.camera):
-            for share in side.draft(visible):
-                worker.report((number + share) / len(scenes))
-                if previews.is_due():
-                    yield number, scene, False
-        yield number, scene, True
+        try:
+            prior_named(prior).require(TASKS[comparison.task])
+            recipe, within = tried(trial.recipe, prior), visible.grown(MARGIN)
+            scene = known or at_spot(Evaluator(trial.picture).scene(recipe, within, lambda: comparison.flaws), visible)
+            previews = Pace(PREVIEW_SECONDS, patience=PREVIEW_SECONDS)
+            for side in scene.sides(comparison.camera):
+                for share in side.draft(visible):
+                    worker.report((number + share) / len(scenes))
+                    if previews.is_due():
+                        yield number, scene, False
+            yield number, scene, True
+        except ValueError as error:
+            yield number, str(error), True
 
 
 def solving(comparison: Comparison, trial: Trial, report: Report) -> Iterator[Result]:
+    for prior in comparison.priors:
+        prior_named(prior).require(TASKS[comparison.task])
     for count, result in enumerate(results(trial, comparison.priors), 1):
         report(count / len(comparison.priors))
         yield result

@@ -9,6 +9,7 @@ from bei_studio.compare import probing
 from bei_studio.compare.convergence import Iteration, iterations
 from bei_studio.compare.trials import look_of
 from bei_studio.gui.canvas.images import displayable, to_image
+from bei_studio.gui.model.methods import ENLARGE
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.work import Prepared, Survey
 from bei_studio.gui.model.worker import Worker
@@ -46,13 +47,13 @@ def probed(subject: Subject, spot: tuple[int, int], priors: tuple[str, ...]) -> 
     """The probe, then the profiles: the picture's own scene first."""
     scene, own = subject.survey.scene, subject.recipe.prior
     yield (probe := probing.probe(scene.plain.inference, *spot))
-    yield probe.profile(prior_named(own).title, scene.plain.inference)
+    yield probe.profile(prior_named(own).title, (scene.outside or scene.plain).inference)
     if scene.cleaned and scene.cleaned in scene.sides(subject.camera):
-        yield probe.profile("The same, cleaned", scene.cleaned.inference)
+        yield probe.profile("Faithful, cleaned" if scene.outside else "The same, cleaned", scene.cleaned.inference)
     for prior in dict.fromkeys(priors):
-        if prior != own:
-            inference = subject.scene_under(subject.recipe.under(prior)).plain.inference
-            yield probe.profile(prior_named(prior).title, inference)
+        if prior != own and prior_named(prior).can(ENLARGE):
+            other = subject.scene_under(subject.recipe.under(prior))
+            yield probe.profile(prior_named(prior).title, (other.outside or other.plain).inference)
 
 
 def findings(

@@ -15,8 +15,8 @@ from bei_studio.imaging.masks import Mask
 from bei_studio.imaging.pixels import bounds
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.project import Original, Project
-from bei_studio.pipeline.recipe import Recipe
-from bei_studio.priors import DEFAULT_PRIOR
+from bei_studio.pipeline.recipe import SIZES, Recipe
+from bei_studio.priors import DEFAULT_PRIOR, is_model_file
 from bei_studio.scene.camera import Camera
 
 
@@ -43,8 +43,20 @@ class Document(QObject):
         self._files: dict[Path | None, Saved] = {None: Saved((None,))}
 
     def fresh_recipe(self) -> Recipe:
-        """For the next picture: only the method and the way of saving carry over."""
-        return Recipe(prior=self.usual_prior, strip=self.recipe.strip, quality=self.recipe.quality)
+        """For the next picture: only the method and the way of saving carry over. A model rests until that picture is
+        enlarged, so that it opens as it is."""
+        prior, recipe = self.usual_prior, self.recipe
+        return Recipe(prior=prior, detail=float(not is_model_file(prior)), strip=recipe.strip, quality=recipe.quality)
+
+    @property
+    def is_model_resting(self) -> bool:
+        recipe = self.recipe
+        return is_model_file(recipe.prior) and not recipe.detail and self.camera.size == self.camera.framing.size
+
+    def with_changes(self, **fields: Any) -> Recipe:
+        """`Recipe.changed`, where another size wakes a resting model."""
+        wakes = fields.keys() & SIZES and self.is_model_resting
+        return self.recipe.changed(**{"detail": 1.0} | fields if wakes else fields)
 
     @property
     def usual_prior(self) -> str:
@@ -96,7 +108,7 @@ class Document(QObject):
             self.changed.emit()
 
     def change(self, **fields: Any) -> None:
-        self.propose(self.recipe.changed(**fields))
+        self.propose(self.with_changes(**fields))
 
     def hold(self, is_held: bool) -> None:
         """All changes while a slider or a handle is held are one step."""
@@ -127,7 +139,8 @@ class Document(QObject):
         """All that decides the pixels of an export; None if they would be those that were opened."""
         unseen = "prior", "settings", "capture_blur", "capture_noise", "softness", "compression", "wrap"
         result = replace(recipe, mask=None, avoided=None, keeps_grain=True, quality=None, strip=False)
-        bare = replace(result, **{name: getattr(Recipe(), name) for name in (*unseen, "scale", "size", "clean")})
+        in_camera = "scale", "size", "clean", "detail", "pin"
+        bare = replace(result, **{name: getattr(Recipe(), name) for name in (*unseen, *in_camera)})
         return None if bare == Recipe() and self.evaluator.camera(recipe).copies else result
 
     def held_by_export(self) -> Saved:

@@ -1,7 +1,7 @@
-"""What the overlays show: the blur and direction of edges, where the model is unsure, and how many frames count."""
+"""What the overlays show: edges' blur and direction, uncertainty, frames counted, and what a model invented."""
 
 import math
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from bei_studio.pipeline.recipe import Recipe
 from bei_studio.scene.burst import Burst
 from bei_studio.scene.scene import Scene
 
-MOST_SIGMA, MOST_DEVIATION = 1.5, 0.05  # the ends of the colour bars
+MOST_SIGMA, MOST_DEVIATION, MOST_INVENTED = 1.5, 0.05, 0.1  # the ends of the colour bars
 MOST_COUNTED = 8_000_000  # pixels, of all frames together
 CLEAR_SLOPE, CLEAR_CONTRAST = 0.035, 0.15  # an edge this steep and high is drawn at full strength
 
@@ -68,29 +68,68 @@ def frames_counted(evaluator: Evaluator, recipe: Recipe, visible: Box) -> Patch:
 BLUR = Kind("Blur map (σ)", "viridis", "{:g} px", (0, MOST_SIGMA))
 DIRECTION = Kind("Edge direction (θ)", "CET-C6", "{:g}°", (0, 180))
 FRAMES = Kind("Frames counted", "viridis", "{:.0f}", patch=frames_counted)
-KINDS = (BLUR, DIRECTION, Kind("Uncertainty", "inferno", "{:.1%}", patch=uncertainty), FRAMES)
+INVENTED = Kind("What was invented", "inferno", "{:.0%}", (0, MOST_INVENTED))
+KINDS = (BLUR, DIRECTION, Kind("Uncertainty", "inferno", "{:.1%}", patch=uncertainty), FRAMES, INVENTED)
 
 
 def in_bytes(shares: ndarray) -> ndarray:
     return (255 * np.clip(shares, 0, 1) + 0.5).astype(np.uint8)
 
 
-class EdgeMaps:
-    """A byte each of σ, θ and strength for every pixel, filled in tile by tile."""
+class SceneMap:
+    """Planes of a byte for every pixel, filled in tile by tile. The last is how strongly the others show."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, count: int) -> None:
         self.scene = scene
-        self.planes = np.zeros((3, *scene.observation.pixels.shape[:2]), np.uint8)
+        self.planes = np.zeros((count, *scene.observation.pixels.shape[:2]), np.uint8)
         self.known: set[Box] = set()
+
+    def shares(self, boxes: list[Box]) -> Iterator[tuple[Box, list[ndarray]]]:
+        """The planes of each box, from 0 to 1."""
+        raise NotImplementedError
+
+    def readings(self, x: int, y: int) -> list[str]:
+        raise NotImplementedError
 
     def pending(self, visible: Box) -> list[Box]:
         return sorted((box for box in self.scene.plain.boxes(visible) if box not in self.known), key=visible.distance)
 
     def measure(self, visible: Box) -> Generator[float, None, None]:
         boxes = self.pending(visible)
-        for count, (box, edges) in enumerate(self.scene.measured(boxes), 1):
-            strength = np.minimum(edges.slope / CLEAR_SLOPE, edges.contrast / CLEAR_CONTRAST) - 0.15
-            shares = [edges.sigma / MOST_SIGMA, edges.orientation / np.pi, strength]
+        for count, (box, shares) in enumerate(self.shares(boxes), 1):
             self.planes[:, *box.slices] = in_bytes(np.array(shares))
             self.known.add(box)
             yield count / len(boxes)
+
+
+class EdgeMaps(SceneMap):
+    """σ and θ."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene, 3)
+
+    def shares(self, boxes: list[Box]) -> Iterator[tuple[Box, list[ndarray]]]:
+        for box, edges in self.scene.measured(boxes):
+            strength = np.minimum(edges.slope / CLEAR_SLOPE, edges.contrast / CLEAR_CONTRAST) - 0.15
+            yield box, [edges.sigma / MOST_SIGMA, edges.orientation / np.pi, strength]
+
+    def readings(self, x: int, y: int) -> list[str]:
+        sigma, angle, strength = self.planes[:, y, x] / 255
+        return [f"Blur σ {sigma * MOST_SIGMA:.2f} px", f"Direction θ {angle * 180:.0f}°"] if strength else []
+
+
+class InventedMap(SceneMap):
+    """How far a model departs from the faithful scene, of which `clean` is cleaned."""
+
+    def __init__(self, scene: Scene, clean: float) -> None:
+        super().__init__(scene, 2)
+        self.clean = clean
+
+    def shares(self, boxes: list[Box]) -> Iterator[tuple[Box, list[ndarray]]]:
+        for box, departure in self.scene.departures(boxes, self.clean):
+            yield box, [departure / MOST_INVENTED, 4 * departure / MOST_INVENTED - 0.3]
+
+    def readings(self, x: int, y: int) -> list[str]:
+        share = self.planes[0, y, x] / 255
+        is_known = not self.pending(Box(x, y, x + 1, y + 1))
+        return [f"Invented {share * MOST_INVENTED:.1%}{' or more' if share == 1 else ''}"] if is_known else []

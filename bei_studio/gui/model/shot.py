@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bei_studio.gui.model.maps import EdgeMaps, Kind, Patch
+from bei_studio.gui.model.maps import Kind, Patch, SceneMap
 from bei_studio.imaging.masks import Mask
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
@@ -27,9 +27,9 @@ class Shot:
     before: PlainPicture | None = None
     masks: tuple[Mask, ...] = ()
     overlay: Kind | None = None
-    maps: EdgeMaps | Patch | None = None
+    maps: SceneMap | Patch | None = None
     opacity: float = 1.0
     progress: int = 0  # counts the scene's improvements
     avoided: Mask | None = None
     is_draft: bool = False  # of work under way, which needs the cores more than a fine drawing does
-    is_mixing: bool = False  # only the amount of cleaning is on the move
+    mixing: str = ""  # the camera's "clean" or "detail", if only that is on the move

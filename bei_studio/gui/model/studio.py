@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bei_studio.gui.model import maps, work
 from bei_studio.gui.model.cropping import Cropping
 from bei_studio.gui.model.document import Document
+from bei_studio.gui.model.methods import ENLARGE, Methods
 from bei_studio.gui.model.samples import Samples
 from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.viewport import Viewport
@@ -19,6 +20,8 @@ from bei_studio.imaging.boxes import Box
 from bei_studio.pipeline.merge import reference_of
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.stage import observed
+from bei_studio.priors import DEFAULT_PRIOR, ModelFile, prior_named
+from bei_studio.priors.outside.network import Unusable
 from bei_studio.scene.burst import Burst
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.observation import Observation
@@ -28,13 +31,14 @@ NOTHING = Box(0, 0, 0, 0)
 
 
 class Choices(TypedDict, total=False):
-    """What the user chooses to see. None of it changes the result."""
+    """What the user chooses to see or to work with. None of it changes the result."""
 
     task: str
     overlay: maps.Kind | None
     opacity: float
     wants_before: bool
     is_comparing: bool
+    filler: str | None  # the model for repairs to come; without one, the picture's method makes them
 
 
 class Studio(QObject):
@@ -45,14 +49,16 @@ class Studio(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.document, self.viewport = Document(self), Viewport(self)
-        self.runners = tuple(Runner(self) for _ in range(6))  # the status bar shows the last that is busy
-        examining, self.sketching, self.inferring, self.inspecting, self.preparing, self.file_work = self.runners
-        self.samples = Samples(self.document, examining)
+        self.runners = tuple(Runner(self) for _ in range(7))  # the status bar shows the last that is busy
+        examining, self.sketching, self.inferring, self.inspecting, self.preparing = self.runners[:5]
+        self.loading, self.file_work = self.runners[5:]
+        self.samples, self.methods = Samples(self.document, examining), Methods(self.loading)
+        self.filler: str | None = None
         self.task = "upscale"
         self.overlay: maps.Kind | None = None
         self.opacity = 0.85
-        self.wants_before = self.is_comparing = self._is_closing = self._is_mixing = False
-        self._progress = 0
+        self.wants_before = self.is_comparing = self._is_closing = False
+        self._progress, self._mixing = 0, ""
         self._camera: tuple[Recipe, Camera] | None = None
         self._rest = QTimer(self, singleShot=True, interval=40)
         self._opened()
@@ -60,6 +66,8 @@ class Studio(QObject):
         self.viewport.changed.connect(self._rest.start)
         self.file_work.changed.connect(self._rest.start)
         self.preparing.failed.connect(self._go_back)
+        self.inferring.failed.connect(self._give_up_method)
+        self.loading.changed.connect(self.changed)  # a list of methods goes back if its choice cannot be loaded
         self.document.opened.connect(self._opened)
         self.document.changed.connect(self._follow)
         self.samples.found.connect(self.changed)
@@ -69,6 +77,19 @@ class Studio(QObject):
     @property
     def scene(self) -> Scene | None:
         return self.survey.scene if self.survey else None
+
+    @property
+    def model(self) -> ModelFile | None:
+        """The outside model that enlarges the picture, if one does."""
+        prior = prior_named(self.document.recipe.prior)
+        return prior if isinstance(prior, ModelFile) and self.methods.may(prior, ENLARGE) else None
+
+    @property
+    def scene_map(self) -> maps.SceneMap | None:
+        """The overlay's, if that is made tile by tile."""
+        if self.overlay is maps.INVENTED:
+            return self._invented
+        return self.maps if self.overlay and not self.overlay.patch else None
 
     @property
     def burst(self) -> Burst | None:
@@ -112,9 +133,12 @@ class Studio(QObject):
         unmade = [each.mask for each in recipe.repairs[len(self.prepared.recipe.repairs) :]]
         is_repairing = self.task == "inpaint"
         masks = tuple(filter(None, (recipe.mask, *unmade))) if is_repairing else ()
-        shown = self.patches.get(self.overlay) if self.overlay and self.overlay.patch else self.maps
+        shown = self.patches.get(self.overlay) if self.overlay and self.overlay.patch else self.scene_map
         shot = Shot(self.picture, camera, self.scene, before, masks, self.overlay, shown, self.opacity, self._progress)
-        return replace(shot, is_mixing=self._is_mixing, avoided=recipe.avoided if is_repairing else None)
+        return replace(shot, mixing=self._mixing, avoided=recipe.avoided if is_repairing else None)
+
+    def has_overlay(self, kind: maps.Kind) -> bool:
+        return {maps.FRAMES: self.document.recipe.merge, maps.INVENTED: bool(self.model)}.get(kind, True)
 
     def _before(self) -> PlainPicture:
         if self.task == "upscale" and not self.camera.copies:
@@ -138,7 +162,7 @@ class Studio(QObject):
             self.changed.emit()  # the controls go back
 
     def change(self, **fields: Any) -> None:
-        self.attempt(partial(self.document.recipe.changed, **fields))
+        self.attempt(partial(self.document.with_changes, **fields))
 
     def is_free(self) -> bool:
         """Whether the prepared picture is that of the recipe. If not, the user is told."""
@@ -163,13 +187,16 @@ class Studio(QObject):
     def repair(self) -> None:
         recipe = self.document.recipe
         if recipe.mask:
-            self.document.propose(recipe.repairing(recipe.mask))
+            filling = recipe.under(self.filler or recipe.prior)
+            self.attempt(lambda: replace(recipe, repairs=filling.repairing(recipe.mask).repairs, mask=None))
         else:
             self.said.emit("Find the damage or paint over it first.")
 
     def cancel(self) -> None:
         if self.file_work.busy:
             self.file_work.cancel()
+        elif self.loading.busy:
+            self.loading.cancel()
         elif self.preparing.busy:
             self.preparing.cancel()
             self._go_back()
@@ -180,7 +207,8 @@ class Studio(QObject):
             self._works_ahead = False
             if not self.is_comparing and self._wants_tiles():  # a half-inferred view is not what an export would be
                 self.overlay = None
-                self.change(scale=1, blur=None, clean=None, merge=False, reference=0)
+                resting = {"detail": 0.0} if self.model else {}
+                self.change(scale=1, blur=None, clean=None, merge=False, reference=0, **resting)
                 self.changed.emit()
 
     def stop_working_ahead(self) -> None:
@@ -214,6 +242,7 @@ class Studio(QObject):
         self._camera = None
         self.survey: work.Survey | None = None
         self.maps: maps.EdgeMaps | None = None
+        self._invented: maps.InventedMap | None = None
         self.patches: dict[maps.Kind, maps.Patch] = {}
         self._asked: object = None
         self._works_ahead = True
@@ -225,9 +254,9 @@ class Studio(QObject):
     def _follow(self) -> None:
         document, recipe = self.document, self.document.recipe
         keys = document.evaluator.keys
-        self._is_mixing = recipe.clean != self._last.clean and replace(recipe, clean=self._last.clean) == self._last
-        self._last = recipe
-        if self.overlay is maps.FRAMES and not recipe.merge:
+        moved = [name for name, value in vars(recipe).items() if value != getattr(self._last, name)]
+        self._mixing, self._last = moved[0] if moved in (["clean"], ["detail"]) else "", recipe
+        if self.overlay and not self.has_overlay(self.overlay):
             self.overlay = None
         is_preparing = self.preparing.activity is Activity.PREPARING  # finding damage shares its runner
         is_under_way = is_preparing and keys(recipe) == keys(self._started)
@@ -287,19 +316,20 @@ class Studio(QObject):
         elif project.recipe.merge:  # it was opened as a merge
             self.change(merge=False, reference=0)
 
+    def _give_up_method(self, error: Exception) -> None:
+        """A broken model or plug-in would fail again at every move of the view."""
+        if not self.is_surveyed or (isinstance(error, Unusable) and not self.is_comparing):
+            self.change(prior=DEFAULT_PRIOR)
+
     def _needed(self) -> Box:
         """The input pixels whose scene is on screen. Zoomed out below scale 1, the picture itself is."""
         shows_scene = self.task != "crop" and (self.viewport.view.across > 1 or self.viewport.zoom >= 1)
         return self.visible if shows_scene and not self.camera.unreduced.copies else NOTHING
 
-    @property
-    def _measures(self) -> bool:
-        return self.overlay in (maps.BLUR, maps.DIRECTION)
-
     def _wants_tiles(self) -> bool:
         if self.scene is None or self.maps is None:
             return True
-        unmeasured = self._measures and self.maps.pending(self.visible)
+        unmeasured = self.scene_map and self.scene_map.pending(self.visible)
         return bool(unmeasured or any(side.pending(self._needed()) for side in self.scene.sides(self.camera)))
 
     def _infer(self) -> None:
@@ -308,7 +338,10 @@ class Studio(QObject):
         if not document.is_open or self._is_closing or is_writing or not self._is_prepared(recipe):
             return
         key, sides = document.evaluator.scene_key(recipe), self.scene and self.scene.sides(self.camera)
-        asked = (key, self._needed(), sides, self.overlay, self.overlay and visible) if self.is_surveyed else key
+        if self.overlay is maps.INVENTED and not document.is_held:
+            self._start_invented_map()
+        overlay = self.overlay and (self.overlay, self.scene_map, visible)
+        asked = (key, self._needed(), sides, overlay) if self.is_surveyed else key
         if self.inferring.busy and self._asked == asked:
             return
         self._asked = asked
@@ -317,15 +350,23 @@ class Studio(QObject):
         elif self.is_comparing:
             return
         elif self._wants_tiles():
-            measured = (self.maps, visible) if self._measures and self.maps else None
+            measured = (self.scene_map, visible) if self.scene_map else None
             works_ahead = self._works_ahead and self.task == "upscale" and not measured
             is_moving = (lambda: self.viewport.is_moving) if works_ahead else None
             steps = partial(work.inferring, self.survey.scene, self.camera, self._needed(), measured, is_moving)
-            activity = Activity.MERGING if self.camera.is_merged else Activity.INFERRING
+            usual = Activity.MERGING if self.camera.is_merged else Activity.INFERRING
+            activity = Activity.MODELLING if self.survey.scene.outside else usual
             self.inferring.start(activity, steps, lambda _: self._rest.start(), lambda _: self._improved())
         elif (kind := self.overlay) and kind.patch and not self._has_patch(kind):
             job = plain(kind.patch, document.evaluator.fork(), recipe, visible)
             self.inferring.start(Activity.MAPPING, job, partial(self._mapped, kind))
+
+    def _start_invented_map(self) -> None:
+        scene, clean, old = self.scene, self.camera.clean, self._invented
+        if not (scene and scene.outside):
+            self._invented = None
+        elif old is None or (old.scene, old.clean) != (scene, clean):
+            self._invented = maps.InventedMap(scene, clean)
 
     def _has_patch(self, kind: maps.Kind) -> bool:
         middle = self.visible.around(self.visible, (1, 1))

@@ -5,7 +5,7 @@ import numpy as np
 from bei_studio.files.picture import Picture
 from bei_studio.pipeline.merge import names
 from bei_studio.pipeline.recipe import Recipe
-from bei_studio.priors import prior_named
+from bei_studio.priors import is_model_file, prior_named
 from bei_studio.scene.burst import Burst
 from bei_studio.scene.choices import PAPERS, PRINT_DPI
 from bei_studio.scene.flaws import SLIGHT, Flaws
@@ -85,6 +85,8 @@ def described(recipe: Recipe) -> str:
         if recipe.clean
         else "not cleaned"
     )
+    if is_model_file(recipe.prior):
+        parts += [f"detail {recipe.detail:.0%}" * (recipe.detail < 1), "with its own colours" * (not recipe.pin)]
     parts += [f"{name.rstrip('_')} {value:g}" for name, value in recipe.given_settings]
     parts += [
         form.format(value) for name, form in numbers.items() if (value := getattr(recipe, name)) != getattr(usual, name)

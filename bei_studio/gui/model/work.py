@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from numpy import ndarray
 
 from bei_studio.files.picture import Picture
-from bei_studio.gui.model.maps import EdgeMaps
+from bei_studio.gui.model.maps import SceneMap
 from bei_studio.gui.model.worker import Worker
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.progress import Pace, outcome
@@ -69,14 +69,14 @@ def inferring(
     scene: Scene,
     camera: Camera,
     needed: Box,
-    maps: tuple[EdgeMaps, Box] | None,
+    maps: tuple[SceneMap, Box] | None,
     is_moving: Callable[[], bool] | None,
     worker: Worker,
 ) -> Generator[None, None, None]:
-    """What is in view first: drafts, also of what another Amount would show, and then the tiles that an export takes.
-    Given `is_moving`, it goes on to the rest of the crop. A yield is a preview."""
+    """What is in view first: drafts, also of what another Amount or Detail would show, and then the tiles that an
+    export takes. Given `is_moving`, it goes on to the rest of the crop. A yield is a preview."""
     sides, crop = scene.sides(camera), camera.framing.box
-    spare = [side for side in scene.sides(replace(camera, clean=0.5)) if side not in sides]
+    spare = [side for side in scene.sides(replace(camera, clean=0.5, detail=0.5)) if side not in sides]
     stages = [side.draft(needed) for side in sides + spare] + [side.fill(needed, needed) for side in sides]
     stages += [maps[0].measure(maps[1])] if maps else []
     first = max(needed.area / crop.area, 0.1) if is_moving else 1

@@ -23,6 +23,8 @@ class Activity(StrEnum):
     COPYING = "Copying"
     EXPORTING = "Exporting"
     INFERRING = "Finding edges"
+    LOADING = "Loading the model"
+    MODELLING = "Running the model"
     MERGING = "Merging"
     MAPPING = "Making the overlay"
     PROBING = "Probing"

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QFrame, QSizePolicy
 
 from bei_studio.gui import icons, theme
-from bei_studio.gui.controls import column, described, row
+from bei_studio.gui.controls import column, described, plain_tip, row
 from bei_studio.gui.panels.panel import Panel
 
 
@@ -58,7 +58,7 @@ class Heading(QAbstractButton):
     def show_summary(self, summary: str) -> None:
         if summary != self.accessibleDescription():
             self.setAccessibleDescription(summary)
-            self.setToolTip(summary)
+            self.setToolTip(plain_tip(summary))
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

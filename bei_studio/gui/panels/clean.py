@@ -66,6 +66,8 @@ class CleanPanel(Panel):
         prior, survey = prior_named(self.document.recipe.prior), self.studio.survey
         if not prior.cleans:
             self._finding = f"{prior.title} cleans nothing"
+        elif self.studio.model and self.studio.camera.detail == 1:
+            self._finding = "Left to the model, at full Detail"
         elif survey:
             self._finding = "Looks like pixel art" if survey.is_pixel_art else findings(survey.flaws)
         elif not self.document.recipe.repairs:  # a stroke would make the words flicker

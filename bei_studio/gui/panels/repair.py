@@ -3,17 +3,22 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QMenu, QPushButton
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
 from bei_studio.gui.canvas.brush import Stroke, Tool, grown
-from bei_studio.gui.controls import Choice, Dial, button, column, configured, row, switch, toggle
+from bei_studio.gui.controls import Choice, Dial, button, column, configured, described, label, row, switch, toggle
+from bei_studio.gui.method_controls import MethodBox
+from bei_studio.gui.model.choosing import choose_method
 from bei_studio.gui.model.finding import Finding
+from bei_studio.gui.model.methods import REPAIR
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.opening import Opening
 from bei_studio.gui.panels.panel import Panel
 from bei_studio.pipeline.repair import speck_under
+from bei_studio.priors import Prior, is_model_file
 
 MOST_BRUSH = 1000
+OWN_METHOD = Prior("", "The picture's method", "What Method says. It continues edges and copies texture.", "")
 TIPS = {
     Tool.BRUSH: "Paint over damage; click on a speck to take all of it; Shift-click for a straight line (B)",
     Tool.ERASER: "Unpaint (E)",
@@ -44,7 +49,12 @@ class RepairPanel(Panel):
         self.another = button("Try Another", "Make the last repair again, with other texture", self._try_another)
         self.mask_button = configured(QPushButton("Mask"), toolTip="Clear, invert, grow, load or save it", menu=True)
         self.menu = QMenu(self)
-        document = studio.document
+        methods, document = studio.methods, studio.document
+        self.filler = MethodBox(methods, lambda: (OWN_METHOD, *(m for m in methods.models if methods.may(m, REPAIR))))
+        described(self.filler, "Fill with", "What makes the next repair. A model invents what was there")
+        self.filling = QWidget()
+        self.filling.setLayout(row(label("Fill with"), self.filler))
+        self.filler.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         edits: dict[str, Callable[[], object]] = {
             "&Clear": lambda: document.change(mask=None, avoided=None),
             "&Invert": lambda: document.paint(document.box, ~document.mask.cut()),
@@ -57,7 +67,8 @@ class RepairPanel(Panel):
         self.mask_button.setMenu(self.menu)
         finding = row(self.find_damage, self.limit), self.sensitivity
         lines = row(self.each_stroke, None, self.mask_button), row(self.grain, None, self.another)
-        self.setLayout(column(*finding, self.tools, self.brush, *lines))
+        self.setLayout(column(*finding, self.tools, self.brush, self.filling, *lines))
+        self.filler.activated.connect(self._choose_filler)
         self.tools.chosen.connect(self.choose)
         self.brush.moved.connect(self.tool_changed)
         self.sensitivity.moved.connect(lambda percent: self.finding.change(sensitivity=percent / 100))
@@ -107,6 +118,12 @@ class RepairPanel(Panel):
             if self.each_stroke.isChecked() and document.mask and not self.finding.proposal:
                 self.studio.repair()
 
+    def _choose_filler(self) -> None:
+        if name := self.filler.currentData():
+            choose_method(self.studio, name)
+        else:
+            self.studio.choose(filler=None)
+
     def _try_another(self) -> None:
         self.studio.attempt(self.document.recipe.retried)
 
@@ -119,4 +136,7 @@ class RepairPanel(Panel):
         else:
             self.limit.setChecked(False)
         self.grain.setChecked(recipe.keeps_grain)
-        self.another.setEnabled(bool(recipe.repairs))
+        self.another.setEnabled(bool(recipe.repairs) and not is_model_file(recipe.repairs[-1].prior))
+        if not self.studio.loading.busy:
+            self.filler.show_prior(self.studio.filler or OWN_METHOD.name)
+        self.filling.setVisible(self.filler.count() > 1)

@@ -33,7 +33,7 @@ class Sidebar(QWidget):
         self.merge = MergePanel(studio, opening)
         self.demosaic = DemosaicPanel(studio)
         self.repair = RepairPanel(studio, opening)
-        self.method = MethodPanel(studio)
+        self.method = MethodPanel(studio, opening)
         self.clean = CleanPanel(studio)
         self.crop = CropPanel(studio)
         self.upscale = UpscalePanel(studio, opening.saving)

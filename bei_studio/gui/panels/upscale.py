@@ -17,6 +17,7 @@ from bei_studio.gui.controls import (
     show_number,
     switch,
 )
+from bei_studio.gui.method_controls import DetailDial
 from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.wording import paper_name
 from bei_studio.gui.panels.panel import Panel
@@ -44,6 +45,7 @@ class UpscalePanel(Panel):
         self.go = button("Upscale", "", lambda: (saving.export if self.is_on() else studio.upscale)(), primary=True)
         self.usual = Choice({f"{scale}×": f"{scale} times as wide and as high" for scale in USUAL_SCALES})
         self.scale = Dial("Scale", "How many times larger to make the picture", scale_at, 2, " ×")
+        self.detail = DetailDial(studio)
         self.wide, self.high = (number_box(name, 1, 1e7, suffix=" px") for name in ("Width", "Height"))
         self.linked = switch("Linked", "Keep the picture's proportions", checked=True)
         self.paper = QComboBox()
@@ -56,7 +58,7 @@ class UpscalePanel(Panel):
             sides.setStretchFactor(box, 1)
         printing = row(self.paper, self.dpi)
         self.exact = button("Crop to the Paper", "Give the picture the paper's proportions", self._crop_to_paper)
-        self.setLayout(column(self.usual, self.scale, sides, printing, self.print_size, self.exact))
+        self.setLayout(column(self.usual, self.scale, self.detail, sides, printing, self.print_size, self.exact))
         self.usual.chosen.connect(lambda name: studio.look_closely(scale=int(name.rstrip("×"))))
         self.scale.moved.connect(lambda scale: studio.change(scale=scale))
         self.wide.valueChanged.connect(lambda side: self._type_size(int(side), None))
@@ -99,11 +101,13 @@ class UpscalePanel(Panel):
     def refresh_button(self) -> None:
         is_on = self.is_on()
         self.go.setText("Export…" if is_on else f"Upscale {self.studio.usual_scale}×")
-        self.go.setToolTip("Write the result to a file" if is_on else "Larger and sharper, with nothing invented")
+        how = "by your model, which may invent detail" if self.studio.model else "with nothing invented"
+        self.go.setToolTip("Write the result to a file" if is_on else f"Larger and sharper, {how}")
 
     def refresh(self) -> None:
         camera, recipe = self.studio.camera, self.document.recipe
         self.scale.show_value(recipe.scale or camera.scales[0])
+        self.detail.refresh()
         self.usual.show_choice(f"{self.scale.box.value():g}×")
         self.paper.setCurrentIndex(max(self.paper.findText(paper_name(recipe.paper)), 0) if recipe.paper else 0)
         self.exact.setVisible(self._paper_ratio() is not None)
