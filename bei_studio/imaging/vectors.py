@@ -69,11 +69,26 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def positive_part(_: Any, vector: Any) -> Any:
-    def code(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", values[0], FLOATS(None)), values[0], FLOATS(None))
+def load_halves(_: Any, array: Any, first: Any, second: Any) -> Any:
+    def code(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        half = ir.VectorType(ir.FloatType(), LANES // 2).as_pointer()
+        places = (builder.bitcast(address(context, builder, array, values[0], at), half) for at in values[1:])
+        order = ir.VectorType(INDEX, LANES)(list(range(LANES)))
+        return builder.shuffle_vector(*(builder.load(place, align=4) for place in places), order)
 
-    return VECTOR(VECTOR), code
+    return VECTOR(array, types.intp, types.intp), code
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    def code(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        (rest,), width = values, LANES
+        while width := width // 2:
+            lanes = (ir.VectorType(INDEX, width)(list(range(start, start + width))) for start in (0, width))
+            rest = builder.fadd(*(builder.shuffle_vector(rest, rest, each) for each in lanes))
+        return builder.extract_element(rest, INDEX(0))
+
+    return types.float32(VECTOR), code
 
 
 @intrinsic
@@ -88,25 +103,32 @@ def accumulated(_: Any, sums: Any, array: Any, at: Any, stride: Any, vector: Any
     def code(context: Any, builder: Any, _: Any, values: Any) -> Any:
         sums, own, at, stride, vector = values
         first, results = address(context, builder, array, own, at), []
-        for row, total in enumerate(cgutils.unpack_tuple(builder, sums)):
+        for row, own_sum in enumerate(cgutils.unpack_tuple(builder, sums)):
             factor = builder.load(builder.gep(first, [builder.mul(stride, stride.type(row))], inbounds=True))
             product = builder.fmul(repeated(builder, factor), vector, flags=CONTRACT)
-            results.append(builder.fadd(total, product, flags=CONTRACT))
+            results.append(builder.fadd(own_sum, product, flags=CONTRACT))
         return cgutils.pack_array(builder, results)
 
     return SUMS(SUMS, array, types.intp, types.intp, VECTOR), code
 
 
-def define(sign: Callable[[Any, Any], Any], instruction: str) -> None:
+def define(function: Callable[..., Any], make: Callable[[Any, Any, Any], Any]) -> None:
+    """Let `function` take two vectors, or a vector and a number."""
+
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        return VECTOR(VECTOR, VECTOR), lambda _, builder, __, both: getattr(builder, instruction)(*both, flags=CONTRACT)
+        def code(_: Any, builder: Any, __: Any, both: Any) -> Any:
+            return make(builder, *(each if each.type == FLOATS else repeated(builder, each) for each in both))
 
-    @overload(sign)
+        return VECTOR(*(each if each == VECTOR else types.float32 for each in (left, right))), code
+
+    @overload(function)
     def on_vectors(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202 (Numba compares the signatures)
-        return (lambda left, right: apply(left, right)) if left == right == VECTOR else None
+        return (lambda left, right: apply(left, right)) if VECTOR in (left, right) else None
 
 
-define(operator.add, "fadd")
-define(operator.sub, "fsub")
-define(operator.mul, "fmul")
+define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=CONTRACT))
+define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=CONTRACT))
+define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=CONTRACT))
+define(min, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

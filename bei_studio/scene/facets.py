@@ -14,12 +14,15 @@ from numpy import float32, ndarray
 
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.kernels import HALF, ONE, erf, inlined, kernel
+from bei_studio.imaging.vectors import LANES, Vector, load, load_halves, total
 from bei_studio.scene.camera import Camera
 from bei_studio.scene.places import Places
 
-LANES = 16  # loops run over whole vectors, so that no pixel is left to a scalar tail that rounds differently
+# Loops run over whole vectors, so that no pixel is left to a scalar tail that rounds differently.
 BLOCK = 9 * LANES  # cells worked on at once; their facets stay in the first-level cache
 GX, GY, OFFSET, CONTRAST = range(4)  # rows of a prepared edge
+EDGES = 4  # of a facet, at most
+CORNERS = np.array([[0, 1, 0, 1], [0, 0, 1, 1]], float32).repeat(EDGES, 1)  # of a cell: x and y, for each lane
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,64 +166,55 @@ def draw(
 
 
 @inlined
-def by_row(rows: ndarray, height: int) -> tuple[ndarray, ndarray]:
-    """A counting sort: the places in the order of their row of cells, and where each row ends in that."""
-    ends, order = np.zeros(height + 1, np.uint32), np.empty(len(rows), np.uint32)
-    for n in range(len(rows)):
-        ends[np.uint32(rows[n]) + 1] += 1
-    for row in range(height):
-        ends[row + 1] += ends[row]
-    for n in range(len(rows)):
-        own = np.uint32(rows[n])
-        order[ends[own]] = n
-        ends[own] += 1
-    return order, ends
+def interleaved(
+    colour: ndarray, geometry: ndarray, left: int, top: int, right: int, bottom: int, blur: float32
+) -> ndarray:
+    """(H, rows of a prepared edge and then the base, W, 4 edges)."""
+    count, width = colour.shape[1], right - left
+    out = np.zeros((bottom - top, CONTRAST + 2 * count, width, EDGES), float32)
+    base, edges = np.empty((count, width), float32), np.empty((len(geometry), CONTRAST + count, width), float32)
+    for y in range(top, bottom):
+        prepare(colour, geometry, y, left, width, blur, base, edges)
+        for i in range(out.shape[1]):
+            line = out[y - top, i].reshape(-1)
+            for k in range(len(geometry) if i < CONTRAST + count else EDGES):
+                row = edges[k, i] if i < CONTRAST + count else base[i - CONTRAST - count]
+                for x in range(width):
+                    line[EDGES * x + k] = row[x]
+    return out
 
 
 @kernel
 def draw_scattered(
     colour: ndarray, geometry: ndarray, rows: ndarray, columns: ndarray, blur: float32, channels: tuple
 ) -> ndarray:
-    """`draw` for places that form no lattice. Sorted into their cells, they take the same vectors: phase n is the
-    n-th place in every cell."""
+    """`draw` for places that form no lattice. One vector holds the four edges of each of a place's four facets."""
     out = np.empty((len(channels), 1, len(rows)), float32)
-    base = np.zeros((2, 3, BLOCK + LANES), float32)
-    edges = np.zeros((2, len(geometry), CONTRAST + 3, BLOCK + LANES), float32)
-    order, ends = by_row(rows, colour.shape[2])
-    slots, taken = np.empty(len(rows), np.uint32), np.zeros(colour.shape[3], np.uint32)
-    at = lines = np.zeros((0, 0, 3, BLOCK), float32)
-    for row in range(colour.shape[2]):
-        own = order[ends[row - 1] if row else 0 : ends[row]]
-        if not len(own):
-            continue
-        start, last = colour.shape[3], 0
-        for n in own:
-            start, last = min(start, int(columns[n])), max(last, int(columns[n]))
-        blocks = (last - start) // BLOCK + 1
-        taken[start : last + 1] = 0
-        for i in range(len(own)):
-            cell = np.uint32(columns[own[i]])
-            slots[i] = taken[cell]
-            taken[cell] += 1
-        phases = int(taken[start : last + 1].max())
-        if phases > at.shape[1] or blocks > len(at):
-            shape = max(blocks, len(at)), max(phases, at.shape[1]), 3, BLOCK
-            at, lines = np.zeros(shape, float32), np.empty(shape, float32)
-        places, values = at.reshape(-1), lines.reshape(-1)
-        for i in range(len(own)):
-            column = columns[own[i]]
-            cell = np.uint32(int(column) - start)
-            slot = slots[i] = np.uint32((cell // BLOCK * at.shape[1] + slots[i]) * 3 * BLOCK + cell % BLOCK)
-            places[slot], places[slot + BLOCK] = column - np.floor(column), rows[own[i]] - float32(row)
-        for block in range(blocks):
-            cells = min(last + 1 - start - block * BLOCK, BLOCK)
-            for j in range(2):
-                prepare(colour, geometry, row + j, start + block * BLOCK, cells + 1, blur, base[j], edges[j])
-            for phase in range(phases):
-                us, vs = at[block, phase, 0], at[block, phase, 1]
-                shade(base, edges, 0, us, vs, (cells + LANES - 1) // LANES * LANES, lines[block, phase], channels)
+    left, top, right, bottom = colour.shape[3], colour.shape[2], 0, 0
+    for n in range(len(rows)):
+        column, row = np.int32(columns[n]), np.int32(rows[n])
+        left, top, right, bottom = min(left, column), min(top, row), max(right, column + 2), max(bottom, row + 2)
+    facets = interleaved(colour, geometry, left, top, max(right, left), max(bottom, top), blur)
+    field, line = facets.shape[2] * EDGES, facets.shape[1] * facets.shape[2] * EDGES
+    flat, is_right, is_lower = facets.reshape(-1), load(CORNERS, 0), load(CORNERS, LANES)
+    for n in range(len(rows)):
+        column, row = np.int32(columns[n]), np.int32(rows[n])
+        dx, dy = columns[n] - float32(column) - is_right, rows[n] - float32(row) - is_lower
+        share = (ONE - max(dx, 0 - dx)) * (ONE - max(dy, 0 - dy))
+        at = (row - top) * line + (column - left) * EDGES
+        rise = erf(
+            around(flat, at + OFFSET * field, line)
+            + around(flat, at + GX * field, line) * dx
+            + around(flat, at + GY * field, line) * dy
+        )
         for c in range(len(channels)):
-            pixels, channel = out[c, 0], values[BLOCK * c :]
-            for i in range(len(own)):
-                pixels[own[i]] = channel[slots[i]]
+            contrast, base = at + (CONTRAST + c) * field, at + (CONTRAST + len(channels) + c) * field
+            first = flat[np.uintp(base)]  # taken out, so that a flat picture stays exact
+            value = around(flat, contrast, line) * rise + (around(flat, base, line) - first) * (1 / EDGES)
+            out[c, 0, n] = first + total(share * value)
     return out
+
+
+@inlined
+def around(flat: ndarray, at: int, line: int) -> Vector:
+    return load_halves(flat, at, at + line)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.kernels import kernel, part
-from bei_studio.imaging.vectors import LANES, ROWS, Vector, accumulated, load, positive_part, splat, store, sums_from
+from bei_studio.imaging.vectors import LANES, ROWS, Vector, accumulated, load, splat, store, sums_from
 
 G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 POINTS = 36  # of a transformed patch
@@ -64,14 +64,13 @@ def convolve(x: ndarray, filters: ndarray, bias: ndarray, side: int, stride: int
 @part
 def spread(a: Vector, b: Vector, c: Vector, d: Vector, e: Vector, f: Vector, out: ndarray, at: int, step: int) -> None:
     """Bᵀ, on six vectors."""
-    two, four, five = splat(2), splat(4), splat(5)
-    even, odd, near, far = e - four * c, d - four * b, e - c, d - b
-    store(out, at, four * a + (e - five * c))
+    even, odd, near, far = e - 4 * c, d - 4 * b, e - c, d - b
+    store(out, at, 4 * a + (e - 5 * c))
     store(out, at + step, even + odd)
     store(out, at + 2 * step, even - odd)
-    store(out, at + 3 * step, near + two * far)
-    store(out, at + 4 * step, near - two * far)
-    store(out, at + 5 * step, four * b + (f - five * d))
+    store(out, at + 3 * step, near + 2 * far)
+    store(out, at + 4 * step, near - 2 * far)
+    store(out, at + 5 * step, 4 * b + (f - 5 * d))
 
 
 @part
@@ -79,8 +78,8 @@ def gathered(x: ndarray, at: int, step: int) -> tuple[Vector, Vector, Vector, Ve
     """Aᵀ, on six vectors."""
     b, c, d, e = load(x, at + step), load(x, at + 2 * step), load(x, at + 3 * step), load(x, at + 4 * step)
     even, odd, far_even, far_odd = b + c, b - c, d + e, d - e
-    last = odd + splat(8) * far_odd + load(x, at + 5 * step)
-    return load(x, at) + even + far_even, odd + splat(2) * far_odd, even + splat(4) * far_even, last
+    last = odd + 8 * far_odd + load(x, at + 5 * step)
+    return load(x, at) + even + far_even, odd + 2 * far_odd, even + 4 * far_even, last
 
 
 @part
@@ -148,7 +147,7 @@ def leave(
                 gate_at = ((top + j) * width + left) * gate_step + group
                 for i in range(4):
                     if len(threshold):
-                        value = positive_part(row[i] - load(threshold, group)) * load(gate, gate_at + i * gate_step)
+                        value = max(row[i] - load(threshold, group), 0) * load(gate, gate_at + i * gate_step)
                     else:
                         value = row[i] + load(out, to + i * channels)
                     store(out, to + i * channels, value)
