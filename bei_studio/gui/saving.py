@@ -54,7 +54,7 @@ class Saving(QObject):
         if document.has_unsaved_result:
             question, other = f"Save your work on {document.name} first?", "Export…"
         elif document.has_unused_mask:
-            question, other = f"What you painted on {document.name} is not repaired yet.", "Save the Mask…"
+            question, other = f"What is marked on {document.name} is not repaired yet.", "Save the Mask…"
         else:
             then()
             return

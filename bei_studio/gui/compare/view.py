@@ -193,7 +193,8 @@ class CompareView(QWidget):
         if not self.isVisible() or self.score.isChecked() or self.trial or not self.studio.is_surveyed:
             return
         comparison, panes = self._comparison(), self.panes
-        scenes = [pane.scene if comparison.task == "upscale" else None for pane in panes]
+        own = {model.name: self.studio.scene} if (model := self.studio.model) else {}  # too slow to run twice
+        scenes = [pane.scene or own.get(pane.prior) if comparison.task == "upscale" else None for pane in panes]
 
         def show(step: tuple[int, Scene | str, bool]) -> None:
             number, scene, is_finished = step

@@ -346,7 +346,8 @@ class Studio(QObject):
             return
         self._asked = asked
         if self.survey is None or self.survey.key != key:
-            self.inferring.start(Activity.GAUGING, plain(work.survey, document.evaluator, recipe), self._surveyed)
+            activity = Activity.LOADING if self.model and recipe.detail else Activity.GAUGING
+            self.inferring.start(activity, plain(work.survey, document.evaluator, recipe), self._surveyed)
         elif self.is_comparing:
             return
         elif self._wants_tiles():

@@ -52,6 +52,12 @@ def size_of(recipe: Recipe) -> str:
     return "at the same size" if recipe.scale in (None, 1) else f"at {recipe.scale:g}×"
 
 
+def cleaning_of(recipe: Recipe) -> str:
+    if recipe.clean is None:
+        return "cleaned if enlarged"
+    return f"cleaned {recipe.clean:.0%}" if recipe.clean else "not cleaned"
+
+
 def described(recipe: Recipe) -> str:
     """Every choice that differs from the usual."""
     usual = Recipe()
@@ -78,15 +84,10 @@ def described(recipe: Recipe) -> str:
         else recipe.pattern and f"raws as {recipe.pattern}"
     )
     parts = [size_of(recipe), mosaic, "filtered first" * recipe.simulate]
-    parts.append(
-        "cleaned if enlarged"
-        if recipe.clean is None
-        else f"cleaned {recipe.clean:.0%}"
-        if recipe.clean
-        else "not cleaned"
-    )
-    if is_model_file(recipe.prior):
-        parts += [f"detail {recipe.detail:.0%}" * (recipe.detail < 1), "with its own colours" * (not recipe.pin)]
+    is_model = is_model_file(recipe.prior)
+    if not is_model or recipe.detail < 1:
+        parts += [f"detail {recipe.detail:.0%}" * is_model, cleaning_of(recipe)]
+    parts.append("with its own colours" * (is_model and not recipe.pin))
     parts += [f"{name.rstrip('_')} {value:g}" for name, value in recipe.given_settings]
     parts += [
         form.format(value) for name, form in numbers.items() if (value := getattr(recipe, name)) != getattr(usual, name)

@@ -115,4 +115,6 @@ class UpscalePanel(Panel):
         for box, value in ((self.wide, camera.size[0]), (self.high, camera.size[1]), (self.dpi, resolution[0])):
             show_number(box, value)
         width, height = (INCH * side / dpi for side, dpi in zip(camera.size, resolution, strict=True))
-        self.print_size.setText(f"{camera.box.area / 1e6:,.1f} megapixels, {width:.1f} × {height:.1f} cm")
+        area = camera.box.area
+        amount = f"{area / 1e6:,.1f} megapixels" if area >= 100_000 else f"{area:,} pixels"
+        self.print_size.setText(f"{amount}, {width:.1f} × {height:.1f} cm")
