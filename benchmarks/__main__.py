@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.common import Bench
 
-USUAL = ("quality", "speed", "window", "files")
+USUAL = ("quality", "speed", "bursts", "window", "files")
 OTHERS = ("models", "matrix", "papers", "contact_sheets")
 
 

@@ -54,6 +54,16 @@ class Bench:
         grain = np.random.default_rng(0).normal(0, 6, (height, width, 1)).astype(np.float32)
         return (self.photograph(width, height) + grain).clip(0, 255).astype(np.uint8)
 
+    def burst(self, width: int, height: int, count: int = 8) -> list[ndarray]:
+        """Hand-held and a little noisy."""
+        rng, scene = np.random.default_rng(0), Image.fromarray(self.photograph(width, height))
+        moves = [(rng.normal(0, 0.2), tuple(rng.uniform(-5, 5, 2))) for _ in range(count)]
+        frames = (scene.rotate(angle, Image.Resampling.BICUBIC, translate=shift) for angle, shift in moves)
+        return [
+            (frame + 3 * rng.standard_normal((height, width, 3), np.float32)).clip(0, 255).astype(np.uint8)
+            for frame in map(np.asarray, frames)
+        ]
+
     def file(self, width: int, height: int, suffix: str = ".jpg") -> Path:
         path = self.folder / f"{width}x{height}{suffix}"
         if not path.exists():

@@ -61,7 +61,8 @@ def inlined(function: Function) -> Function:
 
 def part(function: Function) -> Function:
     """A part of a kernel that LLVM inlines, which compiles far sooner than Numba's own inlining."""
-    return cast(Function, numba.njit(**OPTIONS | {"forceinline": True, "no_cpython_wrapper": True})(function))
+    options: dict[str, Any] = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:

@@ -192,13 +192,13 @@ def draw_scattered(
     out = np.empty((len(channels), 1, len(rows)), float32)
     left, top, right, bottom = colour.shape[3], colour.shape[2], 0, 0
     for n in range(len(rows)):
-        column, row = np.int32(columns[n]), np.int32(rows[n])
+        column, row = int(columns[n]), int(rows[n])
         left, top, right, bottom = min(left, column), min(top, row), max(right, column + 2), max(bottom, row + 2)
     facets = interleaved(colour, geometry, left, top, max(right, left), max(bottom, top), blur)
     field, line = facets.shape[2] * EDGES, facets.shape[1] * facets.shape[2] * EDGES
     flat, is_right, is_lower = facets.reshape(-1), load(CORNERS, 0), load(CORNERS, LANES)
     for n in range(len(rows)):
-        column, row = np.int32(columns[n]), np.int32(rows[n])
+        column, row = int(columns[n]), int(rows[n])
         dx, dy = columns[n] - float32(column) - is_right, rows[n] - float32(row) - is_lower
         share = (ONE - max(dx, 0 - dx)) * (ONE - max(dy, 0 - dy))
         at = (row - top) * line + (column - left) * EDGES
