@@ -27,13 +27,17 @@ def ink_and_paper(rng: Generator) -> tuple[Colour, Colour]:
     return (dark, light) if rng.random() < 0.7 else (light, dark)
 
 
+def any_font(size: float, rng: Generator) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    installed = FONTS and rng.random() < 0.8
+    return ImageFont.truetype(FONTS[rng.integers(len(FONTS))], size) if installed else ImageFont.load_default(size)
+
+
 def lettering(
     canvas: Image.Image, rng: Generator, sizes: tuple[int, int], ink: Colour, paper: Colour | None = None
 ) -> None:
     draw = ImageDraw.Draw(canvas)
     size = int(rng.uniform(*sizes))
-    installed = FONTS and rng.random() < 0.8
-    font = ImageFont.truetype(FONTS[rng.integers(len(FONTS))], size) if installed else ImageFont.load_default(size)
+    font = any_font(size, rng)
     text = "\n".join("".join(rng.choice(LETTERS, rng.integers(4, 50))) for _ in range(rng.integers(1, 7)))
     x, y = rng.uniform(-0.3, 0.9, 2) * canvas.width
     if paper:

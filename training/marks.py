@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 from numpy import float32, ndarray
 from numpy.random import Generator
-from PIL import Image
+from PIL import Image, ImageDraw
 
+from training.drawings import LETTERS, any_font
 from training.spoiling import grain, log_uniform
 
 MARK = 200  # side of a scanned mark
@@ -82,6 +83,15 @@ def damaged(pixels: ndarray, marks: list[ndarray], zoom: float, rng: Generator) 
         under = opacity > 0
         pixels[under] += rng.uniform(0.45, 1) * opacity[under, None] * (colour - pixels[under])
     return pixels.astype(float32)
+
+
+def with_caption(pixels: ndarray, rng: Generator) -> ndarray:
+    """Lettering that was added to a print is as sharp and as plain in colour as damage is."""
+    layer, size = Image.new("L", pixels.shape[:2]), log_uniform(rng, 9, 44)
+    letters, font = "".join(rng.choice(LETTERS, 24)), any_font(size, rng)
+    ImageDraw.Draw(layer).text((rng.uniform(-60, 40), rng.uniform(0, len(pixels)) - size / 2), letters, 255, font)
+    colour = rng.uniform(0, 40) if rng.random() < 0.3 else 255 - 60 * rng.random(3) ** 4
+    return (pixels + np.asarray(layer)[..., None] / 255 * (colour - pixels)).astype(float32)
 
 
 def with_highlights(pixels: ndarray, rng: Generator) -> ndarray:

@@ -224,6 +224,6 @@ NETWORKS: dict[str, Callable[[], nn.Module]] = {
     "restore": lambda: Edges(((32, 1), (64, 2), (96, 2)), TunedTrunk),
     "gauge": Gauge,
     "damage": lambda: Damage(((32, 1), (64, 1), (64, 1))),
-    "bayer": lambda: Fill(((32, 1), (64, 5))),
+    "bayer": lambda: Fill(((16, 1), (64, 3))),
     "holes": lambda: Holes(((16, 1), (40, 1), (64, 3))),
 }
