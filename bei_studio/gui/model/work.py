@@ -77,14 +77,17 @@ def inferring(
     export takes. Given `is_moving`, it goes on to the rest of the crop. A yield is a preview."""
     sides, crop = scene.sides(camera), camera.framing.box
     spare = [side for side in scene.sides(replace(camera, clean=0.5, detail=0.5)) if side not in sides]
-    stages = [side.draft(needed) for side in sides + spare] + [side.fill(needed, needed) for side in sides]
+    # Beside a model the faithful tiles cost little, and with them at hand a drag of Detail has the cores to itself.
+    filled = scene.sides(replace(camera, detail=0.5)) if scene.outside and camera.detail else sides
+    stages = [side.draft(needed) for side in sides + spare] + [side.fill(needed, needed) for side in filled]
+    unseen = range(len(sides), len(stages))
     stages += [maps[0].measure(maps[1])] if maps else []
     first = max(needed.area / crop.area, 0.1) if is_moving else 1
     previews = Pace(PREVIEW_SECONDS)
     for count, shares in enumerate(stages):
         for share in shares:
             worker.report(first * (count + share) / len(stages))
-            if share == 1 or (not len(sides) <= count < 2 * len(sides) + len(spare) and previews.is_due()):
+            if share == 1 or (count not in unseen and previews.is_due()):
                 yield
     if is_moving and sides:
         for share in sides[0].fill(crop, needed):
