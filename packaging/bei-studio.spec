@@ -15,8 +15,8 @@ analysis = Analysis(
     pathex=[str(here.parent)],
     datas=[(str(here.parent / "resources"), "bei_studio/resources"), *collect_data_files("pyqtgraph", subdir="colors")],
     hiddenimports=[*collect_submodules("bei_studio"), *collect_submodules("imagecodecs"), "_cffi_backend"],
-    # The HEIC and JPEG XL extras are under the GPL.
-    excludes=["pillow_heif", "pillow_jxl", "distributed", "dask", "tkinter", "matplotlib", "torch", "spandrel", "safetensors", "cv2", "readline"],
+    # The HEIC, JPEG XL and video extras are under the GPL.
+    excludes=["pillow_heif", "pillow_jxl", "av", "distributed", "dask", "tkinter", "matplotlib", "torch", "spandrel", "safetensors", "cv2", "readline"],
     module_collection_mode={"bei_studio": "py"},  # Numba finds its cache by the source files
 )
 if sys.platform == "win32":

@@ -12,22 +12,34 @@ import bei_studio as bei
 import bei_studio.gui  # it sets Qt's options, so it comes before Qt
 from bei_studio.assets import SAMPLE
 
+IDENTITY_MODEL = bytes.fromhex(  # an ONNX file whose one operator is Identity
+    "08083a3f0a100a017812017922084964656e746974791201675a1d0a017812180a16080112120a0208010a0208"
+    "030a031201480a0312015762090a017912040a02080142040a001011"
+)
+
 
 def try_tasks(command: list[str], folder: Path) -> None:
     truth = bei.read(SAMPLE).pixels
     bei.write(folder / "mask.png", 255 * np.eye(*truth.shape[:2], dtype=np.uint8))
-    for task, options, suffix in (
-        ("upscale", ["--scale", "2"], "tif"),
-        ("clean", ["--capture-noise", "0.01", "--save-project", str(folder / "work.bei")], "png"),
-        ("inpaint", ["--mask", str(folder / "mask.png")], "webp"),
-        ("demosaic", ["--simulate"], "jpg"),
+    (folder / "model.onnx").write_bytes(IDENTITY_MODEL)
+    bei.write(folder / "moved.png", np.roll(truth, 3, 1))
+    for number, (task, options, suffix) in enumerate(
+        [
+            ("upscale", ["--scale", "2", "--maps", folder / "maps.tif"], "tif"),
+            ("clean", ["--capture-noise", "0.01", "--save-project", folder / "work.bei"], "png"),
+            ("inpaint", ["--mask", folder / "mask.png"], "webp"),
+            ("inpaint", ["--find-damage"], "avif"),
+            ("demosaic", ["--simulate"], "jpg"),
+            ("merge", [folder / "moved.png"], "png"),
+            ("clean", ["--prior", folder / "model.onnx"], "png"),
+        ]
     ):
-        subprocess.run([*command, task, SAMPLE, "-o", folder / f"out.{suffix}", *options], check=True)
-        result = bei.read(folder / f"out.{suffix}").pixels
+        subprocess.run([*command, task, SAMPLE, *options, "-o", folder / f"{number}.{suffix}"], check=True)
+        result = bei.read(folder / f"{number}.{suffix}").pixels
         result = result[::2, ::2] if task == "upscale" else result
         assert abs(result.astype(int) - truth).mean() < 5, task
     subprocess.run([*command, "render", folder / "work.bei", "-o", folder / "again.png"], check=True)
-    assert (bei.read(folder / "again.png").pixels == bei.read(folder / "out.png").pixels).all()
+    assert (bei.read(folder / "again.png").pixels == bei.read(folder / "1.png").pixels).all()
 
 
 def try_window() -> None:
