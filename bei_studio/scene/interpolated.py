@@ -14,7 +14,7 @@ from bei_studio.scene.bayer import mosaic_of
 from bei_studio.scene.choices import PATTERNS
 
 PATCH, PATCHES, LEAST_SIDE = 48, 16, 24
-MOST_MISFIT, MOST_SHARE = 0.7 / 255, 0.6  # with white at 1; and of the next best pattern's
+MOST_MISFIT, MOST_SHARE = 0.7 / 255, 0.75  # with white at 1; and of the next best pattern's
 
 
 def misfit(patches: list[ndarray], pattern: str) -> float:

@@ -167,10 +167,25 @@ class Tied:
     weight: float
 
     def forward(self, planes: ndarray) -> ndarray:
-        return self.features.forward(self.stressed(planes))
+        return self.features.forward(stressed(planes, float32(self.weight - 1)))
 
     def adjoint(self, planes: ndarray) -> ndarray:
-        return self.stressed(self.features.adjoint(planes))
+        return stressed(self.features.adjoint(planes), float32(self.weight - 1))
 
-    def stressed(self, planes: ndarray) -> ndarray:
-        return planes + float32(self.weight - 1) * (planes - planes.mean(0))
+
+@kernel
+def stressed(planes: ndarray, excess: float32) -> ndarray:
+    """With `excess` times more of each channel's difference from their mean."""
+    count, height, width = planes.shape
+    out, mean = np.empty((count, height, width), float32), np.empty(width, float32)
+    for y in range(height):
+        mean[:] = 0
+        for c in range(count):
+            row = planes[c, y]
+            for x in range(width):
+                mean[x] += row[x]
+        for c in range(count):
+            row, line = planes[c, y], out[c, y]
+            for x in range(width):
+                line[x] = row[x] + excess * (row[x] - mean[x] / float32(count))
+    return out
