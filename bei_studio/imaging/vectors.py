@@ -41,6 +41,10 @@ def address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
     return builder.gep(context.make_array(kind)(context, builder, array).data, [at], inbounds=True)
 
 
+def loaded(builder: Any, place: Any, kind: Any = FLOATS) -> Any:
+    return builder.load(builder.bitcast(place, kind.as_pointer()), align=4)
+
+
 def repeated(builder: Any, value: Any) -> Any:
     first = builder.insert_element(FLOATS(None), value, INDEX(0))
     return builder.shuffle_vector(first, first, ir.VectorType(INDEX, LANES)(None))
@@ -54,7 +58,7 @@ def splat(_: Any, value: Any) -> Any:
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
     def code(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(builder.bitcast(address(context, builder, array, *values), FLOATS.as_pointer()), align=4)
+        return loaded(builder, address(context, builder, array, *values))
 
     return VECTOR(array, types.intp), code
 
@@ -71,10 +75,9 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
 @intrinsic
 def load_halves(_: Any, array: Any, first: Any, second: Any) -> Any:
     def code(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        half = ir.VectorType(ir.FloatType(), LANES // 2).as_pointer()
-        places = (builder.bitcast(address(context, builder, array, values[0], at), half) for at in values[1:])
-        order = ir.VectorType(INDEX, LANES)(list(range(LANES)))
-        return builder.shuffle_vector(*(builder.load(place, align=4) for place in places), order)
+        half = ir.VectorType(ir.FloatType(), LANES // 2)
+        halves = (loaded(builder, address(context, builder, array, values[0], at), half) for at in values[1:])
+        return builder.shuffle_vector(*halves, ir.VectorType(INDEX, LANES)(list(range(LANES))))
 
     return VECTOR(array, types.intp, types.intp), code
 
@@ -89,6 +92,25 @@ def total(_: Any, vector: Any) -> Any:
         return builder.extract_element(rest, INDEX(0))
 
     return types.float32(VECTOR), code
+
+
+@intrinsic
+def transposed(_: Any, array: Any, at: Any, stride: Any) -> Any:
+    """The columns of the square whose rows start at `at`, `stride` apart."""
+
+    def code(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        own, at, stride = values
+        starts = (builder.add(at, builder.mul(stride, stride.type(row))) for row in range(LANES))
+        rows = [loaded(builder, address(context, builder, array, own, start)) for start in starts]
+        half = LANES // 2
+        orders = [
+            ir.VectorType(INDEX, LANES)([n // 2 + n % 2 * LANES + side for n in range(LANES)]) for side in (0, half)
+        ]
+        for _ in range(4):  # four perfect shuffles
+            rows = [builder.shuffle_vector(rows[n], rows[n + half], order) for n in range(half) for order in orders]
+        return cgutils.pack_array(builder, rows)
+
+    return types.UniTuple(VECTOR, LANES)(array, types.intp, types.intp), code
 
 
 @intrinsic

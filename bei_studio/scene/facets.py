@@ -54,10 +54,15 @@ class Facets:
         return drawing(self.colour, self.geometry, places.rows, places.columns, float32(camera.blur), channels)
 
 
-@kernel
 def cut_planes(planes: ndarray, left: int, top: int, right: int, bottom: int) -> ndarray:
+    out = np.empty((*planes.shape[:2], bottom - top, right - left), float32)  # NumPy asks for huge pages, unlike Numba
+    copy_planes(planes, left, top, right, bottom, out)
+    return out
+
+
+@kernel
+def copy_planes(planes: ndarray, left: int, top: int, right: int, bottom: int, out: ndarray) -> None:
     groups, count, height, width = planes.shape
-    out = np.empty((groups, count, bottom - top, right - left), float32)
     first, end = max(left, 0), min(right, width)
     for k in range(groups):
         for c in range(count):
@@ -68,7 +73,6 @@ def cut_planes(planes: ndarray, left: int, top: int, right: int, bottom: int) ->
                 middle = line[first - left :]
                 for x in range(len(row)):
                     middle[x] = row[x]
-    return out
 
 
 @inlined

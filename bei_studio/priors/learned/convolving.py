@@ -11,10 +11,11 @@ import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.kernels import kernel, part
-from bei_studio.imaging.vectors import LANES, ROWS, Vector, accumulated, load, splat, store, sums_from
+from bei_studio.imaging.vectors import LANES, ROWS, Vector, accumulated, load, splat, store, sums_from, transposed
 
 G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 POINTS = 36  # of a transformed patch
+DEPTH = 37 * LANES  # room for one place's inputs to a plain convolution, and a vector more
 CHUNK = 24  # patches that are transformed at once; a multiple of ROWS
 RING = 12  # rows of hidden features: a strip, and one on either side
 
@@ -43,21 +44,31 @@ def transformed(filters: ndarray) -> ndarray:
 def convolve(x: ndarray, filters: ndarray, bias: ndarray, side: int, stride: int, out: ndarray, adds: bool) -> None:
     """With no padding. `out` is (H, P, W, N): the P × N results of a place go to P rows."""
     height, phases, width, count = out.shape
-    run, groups = side * x.shape[2], count // LANES
-    at_once, step = (ROWS, stride * x.shape[2]) if width >= ROWS else (1, 0)
+    run, groups, flat = side * x.shape[2], count // LANES, x.reshape(-1)
+    # Each place's inputs are copied to a row of a constant length, since any other would take a register for each.
+    inputs = np.zeros(ROWS * DEPTH, float32)
     for y in range(height):
-        for wanted in range(0, width, at_once):
-            start = min(wanted, width - at_once)
+        for start in range(0, width, ROWS):
+            places = min(ROWS, width - start)
+            for row in range(side):
+                for r in range(places):
+                    at, to = (
+                        ((y * stride + row) * x.shape[1] + (start + r) * stride) * x.shape[2],
+                        r * DEPTH + row * run,
+                    )
+                    if at + run + LANES <= len(flat):
+                        for k in range(0, run, LANES):
+                            store(inputs, to + k, load(flat, at + k))
+                    else:
+                        for k in range(run):
+                            inputs[to + k] = flat[at + k]
             for group in range(phases * groups):
                 sums = sums_from(load(bias, group * LANES))
-                for row in range(side):
-                    at = ((y * stride + row) * x.shape[1] + start * stride) * x.shape[2]
-                    first = (group * side + row) * run * LANES
-                    for k in range(run):
-                        sums = accumulated(sums, x, at + k, step, load(filters, first + k * LANES))
+                for k in range(side * run):
+                    sums = accumulated(sums, inputs, k, DEPTH, load(filters, (group * side * run + k) * LANES))
                 to = ((y * phases + group // groups) * width + start) * count + group % groups * LANES
                 for r in range(ROWS):
-                    if wanted - start <= r < at_once:
+                    if r < places:
                         store(out, to + r * count, sums[r] + load(out, to + r * count) if adds else sums[r])
 
 
@@ -183,16 +194,17 @@ def run_block(x: ndarray, first: ndarray, second: ndarray, threshold: ndarray, g
 
 
 @kernel
-def project(x: ndarray, filters: ndarray, bias: ndarray, count: int) -> ndarray:
-    """The first `count` results of a 1×1 convolution, as (C, H, W)."""
-    height, width, _ = x.shape
-    out, line = np.empty((count, height, width), float32), np.empty((1, 1, width, len(bias)), float32)
-    values, step = line.reshape(-1), np.uint32(len(bias))
+def project(x: ndarray, filters: ndarray, bias: ndarray, out: ndarray) -> None:
+    """A 1×1 convolution into the planes `out`. `x` is at least a vector wide."""
+    count, height, width = out.shape
+    line = np.empty((1, 1, width, len(bias)), float32)
     one = line.shape[0]  # a literal would have `convolve` compiled once more
     for y in range(height):
         convolve(x[y : y + 1], filters, bias, one, one, line, one < 0)
-        for c in range(count):
-            row, channel = out[c, y], values[c:]
-            for i in range(width):
-                row[i] = channel[np.uint32(i) * step]
-    return out
+        for first in range(0, count, LANES):
+            for wanted in range(0, width, LANES):
+                left = min(wanted, width - LANES)
+                columns = transposed(line, left * len(bias) + first, len(bias))
+                for c in range(LANES):
+                    if first + c < count:
+                        store(out, ((first + c) * height + y) * width + left, columns[c])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.vectors import LANES
-from bei_studio.priors.learned.convolving import aligned, convolve, packed, project, run_block, transformed
+from bei_studio.priors.learned.convolving import DEPTH, aligned, convolve, packed, project, run_block, transformed
 
 Weights = dict[str, ndarray]
 STEM_GAIN = 8.0  # pixels differ by far less than 1, and features should not
@@ -37,6 +37,7 @@ class Conv:
         self.count, self.side = len(weight), weight.shape[2]
         weight = widened(weight, 0) if reads_picture else widened(weight, 0, 1)
         self.filters = packed(weight.transpose(2, 3, 1, 0).reshape(-1, len(weight)))
+        assert self.filters.shape[1] + LANES <= DEPTH
         self.bias = widened(np.zeros(self.count, float32) if bias is None else bias, 0)
 
     def __call__(self, x: ndarray, stride: int = 1, padding: str | None = None) -> ndarray:
@@ -54,7 +55,10 @@ class Conv:
 
     def planes(self, x: ndarray) -> ndarray:
         """Of a 1×1 convolution: its result as (C, H, W)."""
-        return project(x, self.filters, self.bias, self.count)
+        assert x.shape[1] >= LANES and x.shape[2] == self.filters.shape[1]
+        out = aligned(self.count, *x.shape[:2])
+        project(x, self.filters, self.bias, out)
+        return out
 
 
 def balanced(weight: ndarray) -> ndarray:
