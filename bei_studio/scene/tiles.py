@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 from bei_studio.imaging.boxes import Box, Size, even_tile_size
 from bei_studio.imaging.kernels import CORES, finish, in_parallel
@@ -94,11 +94,21 @@ class Tiles:
                         self._keep(tile)
                 yield (step + count / len(parts)) / steps
 
-    def fill(self, touching: Box | None = None, around: Box | None = None) -> Generator[float, None, None]:
-        """Infer tiles, those nearest `around` first, until all are done or no more fit. Yields the share done."""
+    def fill(
+        self, touching: Box | None = None, around: Box | None = None, wait: Callable[[], object] = lambda: None
+    ) -> Generator[float, None, None]:
+        """Infer tiles, those nearest `around` first, until all are done or no more fit. Yields the share done.
+
+        `wait` is called before each tile, on the thread that will infer it.
+        """
+
+        def inferred(box: Box) -> Tile:
+            wait()
+            return self.tile(box)
+
         boxes = sorted(self.pending(touching), key=(around or self.whole).distance)
         is_needed = self._visible.issuperset(boxes)
-        for count, tile in enumerate(in_parallel(self.tile, boxes), 1):
+        for count, tile in enumerate(in_parallel(inferred, boxes), 1):
             room = len(boxes) if is_needed else (self.cache_bytes - self._bytes) // tile.nbytes - 4 * CORES
             if room <= 0 < len(boxes) - count - 4 * CORES:
                 break

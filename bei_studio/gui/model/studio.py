@@ -353,8 +353,15 @@ class Studio(QObject):
         elif self._wants_tiles():
             measured = (self.scene_map, visible) if self.scene_map else None
             works_ahead = self._works_ahead and self.task == "upscale" and not measured
-            is_moving = (lambda: self.viewport.is_moving) if works_ahead else None
-            steps = partial(work.inferring, self.survey.scene, self.camera, self._needed(), measured, is_moving)
+            steps = partial(
+                work.inferring,
+                self.survey.scene,
+                self.camera,
+                self._needed(),
+                measured,
+                works_ahead,
+                self.viewport.stillness,
+            )
             usual = Activity.MERGING if self.camera.is_merged else Activity.INFERRING
             activity = Activity.MODELLING if self.survey.scene.outside else usual
             self.inferring.start(activity, steps, lambda _: self._rest.start(), lambda _: self._improved())

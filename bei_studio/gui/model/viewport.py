@@ -93,9 +93,13 @@ class Viewport(QObject):
     def fitting_zoom(self) -> float:
         return min(self.size[0] / self.result[0], self.size[1] / self.result[1], 8)
 
+    def stillness(self) -> float:
+        """Seconds since anything moved."""
+        return time.monotonic() - self.moved_at
+
     @property
     def is_moving(self) -> bool:
-        return time.monotonic() - self.moved_at < 0.15
+        return self.stillness() < 0.15
 
     @property
     def view(self) -> View:

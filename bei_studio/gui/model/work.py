@@ -20,6 +20,7 @@ from bei_studio.scene.flaws import Flaws
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.scene import Scene
 
+STILL_SECONDS = 0.35  # a drag with a longer pause than this is over
 PREVIEW_SECONDS, DRAFT_SECONDS = 0.08, 0.25  # between pictures of work under way; drawing all would slow it
 
 
@@ -70,27 +71,33 @@ def inferring(
     camera: Camera,
     needed: Box,
     maps: tuple[SceneMap, Box] | None,
-    is_moving: Callable[[], bool] | None,
+    works_ahead: bool,
+    stillness: Callable[[], float],
     worker: Worker,
 ) -> Generator[None, None, None]:
     """What is in view first: drafts, also of what another Amount or Detail would show, and then the tiles that an
-    export takes. Given `is_moving`, it goes on to the rest of the crop. A yield is a preview."""
+    export takes. If it `works_ahead`, it goes on to the rest of the crop. A yield is a preview."""
+
+    def wait() -> None:
+        """With drafts on screen nobody is waiting for a tile, so a slider gets the cores."""
+        while stillness() < STILL_SECONDS:
+            worker.check()
+            time.sleep(0.02)
+
     sides, crop = scene.sides(camera), camera.framing.box
     spare = [side for side in scene.sides(replace(camera, clean=0.5, detail=0.5)) if side not in sides]
     # Beside a model the faithful tiles cost little, and with them at hand a drag of Detail has the cores to itself.
     filled = scene.sides(replace(camera, detail=0.5)) if scene.outside and camera.detail else sides
-    stages = [side.draft(needed) for side in sides + spare] + [side.fill(needed, needed) for side in filled]
+    stages = [side.draft(needed) for side in sides + spare] + [side.fill(needed, needed, wait) for side in filled]
     unseen = range(len(sides), len(stages))
     stages += [maps[0].measure(maps[1])] if maps else []
-    first = max(needed.area / crop.area, 0.1) if is_moving else 1
+    first = max(needed.area / crop.area, 0.1) if works_ahead else 1
     previews = Pace(PREVIEW_SECONDS)
     for count, shares in enumerate(stages):
         for share in shares:
             worker.report(first * (count + share) / len(stages))
             if share == 1 or (count not in unseen and previews.is_due()):
                 yield
-    if is_moving and sides:
-        for share in sides[0].fill(crop, needed):
+    if works_ahead and sides:
+        for share in sides[0].fill(crop, needed, wait):
             worker.report(first + (1 - first) * share)
-            while is_moving():  # nobody is waiting for these tiles, so the slider gets the cores
-                time.sleep(0.03)

@@ -54,10 +54,13 @@ class Worker(QThread):
         self.result: Any = None
         self.error: BaseException | None = None
 
-    def report(self, share: float) -> None:
-        """For work that takes a callback where it might have yielded."""
+    def check(self) -> None:
         if self.cancelled:
             raise Cancelled
+
+    def report(self, share: float) -> None:
+        """For work that takes a callback where it might have yielded."""
+        self.check()
         if self._reports.is_due():
             self.progressed.emit(self, share)
 
