@@ -40,7 +40,7 @@ class Navigator(QWidget):
         size = width * FINENESS, height * FINENESS
         whole = View(size, 0, 0, size[0] / framing.size[0], size[1] / framing.size[1], framing)
         camera = Camera(framing, framing.size, 0, response=shot.camera.response if shot.camera else None)
-        if self._image is None or not shot.is_draft:
+        if self._image is None or drawing.is_full:  # a drag needs the cores
             self.renderer.request(Shot(shot.picture, camera, is_draft=True), whole, moving=False)
         self.setVisible(self._image is not None)
         self.update()
