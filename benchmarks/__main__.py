@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.common import Bench
 
 USUAL = ("quality", "speed", "bursts", "window", "files")
-OTHERS = ("models", "matrix", "papers", "contact_sheets")
+OTHERS = ("models", "matrix", "papers", "contact_sheets", "manual_pictures")
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ def test_a_convolution_of_any_shape(height, width, channels, count, side, stride
     x, weight, bias = random(rng, height, width, channels), random(rng, count, channels, side, side), random(rng, count)
     conv = Conv(weight, bias, reads_picture=True)
     assert conv(x, stride) == pytest.approx(widened(plain(x, weight, stride) + bias, 2), abs=1e-5)
-    if side == 1 and width >= 16:
+    if side == 1:
         assert conv.planes(x) == pytest.approx(np.moveaxis(plain(x, weight) + bias, 2, 0), abs=1e-5)
 
 

@@ -50,7 +50,7 @@ def read_stretch(path: Path, start: float = 0.0, count: int | None = None) -> Pi
                 raise Unreadable("it holds no video")
             stream = video.streams.video[0]
             check_input(stream.codec_context.width, stream.codec_context.height, wanted)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             first = start + float((stream.start_time or 0) * (stream.time_base or 0))
             if start:  # some containers land after the key frame that was asked for
                 video.seek(int(max(first - 10, 0) * av.time_base))

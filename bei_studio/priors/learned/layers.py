@@ -55,7 +55,9 @@ class Conv:
 
     def planes(self, x: ndarray) -> ndarray:
         """Of a 1×1 convolution: its result as (C, H, W)."""
-        assert x.shape[1] >= LANES and x.shape[2] == self.filters.shape[1]
+        if x.shape[1] < LANES:
+            return np.moveaxis(self(x)[..., : self.count], 2, 0).copy()
+        assert x.shape[2] == self.filters.shape[1]
         out = aligned(self.count, *x.shape[:2])
         project(x, self.filters, self.bias, out)
         return out
