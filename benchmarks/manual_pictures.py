@@ -29,10 +29,10 @@ def side_by_side(name: str, panes: dict[str, ndarray]) -> None:
 def before_and_after(_: Bench) -> None:
     """A photograph as the web passes it on, enlarged"""
     file = io.BytesIO()
-    Image.fromarray(data.astronaut()).reduce(2).save(file, "JPEG", quality=50)
+    Image.fromarray(data.coffee()).save(file, "JPEG", quality=30)
     small = np.asarray(Image.open(file))
     priors = {"Lanczos": "lanczos", "BEI Studio": "learned"}
-    panes = {title: bei.upscale(small, 4, prior=prior, crop=(50, 4, 200, 124)) for title, prior in priors.items()}
+    panes = {title: bei.upscale(small, 4, prior=prior, crop=(270, 190, 420, 310)) for title, prior in priors.items()}
     side_by_side("before-after.jpg", panes)
 
 

@@ -8,13 +8,13 @@ from bei_studio.pipeline.recipe import Recipe
 from bei_studio.priors import prior_named
 from bei_studio.priors.outside import ModelFile
 from bei_studio.scene.burst import Burst
-from bei_studio.scene.flaws import MOST_FLAWS, Flaws
+from bei_studio.scene.flaws import MOST_FLAWS, SLIGHT, Flaws
 from bei_studio.scene.inference import Inference
 from bei_studio.scene.observation import DECIMATION_BLUR, Observation
 from bei_studio.scene.tile import Model
 
-# A sharp JPEG of quality 70 or more: the plain network has learnt those, and enlarges them better.
-LIGHT_COMPRESSION, LIGHT_SCALE = 0.65, 2
+# The plain network has learnt sharp pictures with faint noise, or a JPEG quality from 70 up, and enlarges them better.
+LIGHT, LIGHT_SCALE = SLIGHT._replace(noise=0.012, compression=0.65), 2
 
 
 def method(recipe: Recipe) -> Hashable:
@@ -65,7 +65,7 @@ def cleaning(inference: Inference, observation: Observation, recipe: Recipe, fla
         noise=flaws.noise if prior.cleaner else min(flaws.as_noise, MOST_FLAWS.noise),
         compression=flaws.compression,
     )
-    is_light = flaws.compression <= LIGHT_COMPRESSION and flaws._replace(compression=0).are_slight
+    is_light = flaws.are_within(LIGHT)
     most_scale = LIGHT_SCALE if is_light and prior.cleaner and not any(observation.stated_flaws.values()) else math.inf
     cleaner = merged(prior.model_for(told, recipe.settings, cleans=True), observation, recipe, told.softness or 0)
     return replace(inference, most_scale=most_scale, cleaner=cleaner)

@@ -22,7 +22,10 @@ class Flaws(NamedTuple):
     @property
     def are_slight(self) -> bool:
         """Sharp, clean pictures gauge no higher, and are better left as they are."""
-        return all(own <= slight for own, slight in zip(self, SLIGHT, strict=True))
+        return self.are_within(SLIGHT)
+
+    def are_within(self, limits: "Flaws") -> bool:
+        return all(own <= limit for own, limit in zip(self, limits, strict=True))
 
     @property
     def as_noise(self) -> float:

@@ -25,7 +25,7 @@ from bei_studio.scene.observation import DECIMATION_BLUR, Observation
 from bei_studio.scene.places import Places
 from bei_studio.scene.tile import RIM, Draft, Layer, Model
 
-ROUNDS, STEPS = 4, 5
+ROUNDS, STEPS = 3, 6
 FINENESS = 3  # of the correction. A grid of 2 loses 2 dB, and one of 4 gains nothing
 LEAST_NOISE = 0.005  # what the alignment and the footprint get wrong
 TIE = 2  # how many times a colour difference counts

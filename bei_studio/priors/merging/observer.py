@@ -5,10 +5,9 @@ import copy
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.imaging.kernels import ONE, ZERO, inlined, kernel
+from bei_studio.imaging.kernels import ONE, inlined, kernel
 
 PHASES = 20
-NARROWING = 0.1  # of the footprint, since sampling between the grid's points blurs a little
 
 
 def footprint(fineness: int, softness: float) -> ndarray:
@@ -18,7 +17,7 @@ def footprint(fineness: int, softness: float) -> ndarray:
     within = (np.arange(PHASES) + 0.5) / PHASES - 0.5
     steps = np.linspace(-2.5, 2.5, 21)
     places = np.arange(-reach, reach + 1)[:, None, None] + within[:, None] + spread * steps
-    weights = (abs(places) < fineness / 2 - NARROWING).mean(1) @ np.exp(-(steps**2) / 2)
+    weights = (abs(places) < fineness / 2).mean(1) @ np.exp(-(steps**2) / 2)
     return (weights / weights.sum()).astype(float32)
 
 
@@ -46,36 +45,38 @@ def convolved(planes: ndarray, weights: ndarray) -> ndarray:
 
 
 @inlined
-def corners(down: float32, across: float32, weight: float32) -> tuple[float32, float32, float32, float32]:
-    upper, lower = weight * (ONE - down), weight * down
+def corners(down: float32, across: float32) -> tuple[float32, float32, float32, float32]:
+    upper, lower = ONE - down, down
     return upper * (ONE - across), upper * across, lower * (ONE - across), lower * across
 
 
 @kernel
-def gathered(planes: ndarray, index: ndarray, down: ndarray, across: ndarray, weights: ndarray) -> ndarray:
-    out, width, one = np.empty_like(weights), np.uint32(planes.shape[2]), np.uint32(1)
-    for c in range(len(planes)):
-        flat = planes[c].reshape(-1)
-        for n in range(len(index)):
-            i = index[n]
-            a, b, d, e = corners(down[n], across[n], weights[c, n])
-            out[c, n] = a * flat[i] + b * flat[i + one] + d * flat[i + width] + e * flat[i + width + one]
+def gathered(
+    planes: ndarray, index: ndarray, down: ndarray, across: ndarray, weights: ndarray, channels: tuple
+) -> ndarray:
+    out, flat = np.empty_like(weights), planes.reshape(len(channels), -1)
+    width, one = np.uint32(planes.shape[2]), np.uint32(1)
+    for n in range(len(index)):
+        i, (a, b, d, e) = index[n], corners(down[n], across[n])
+        for c in range(len(channels)):
+            value = a * flat[c, i] + b * flat[c, i + one] + d * flat[c, i + width] + e * flat[c, i + width + one]
+            out[c, n] = weights[c, n] * value
     return out
 
 
 @kernel
-def scatter(values: ndarray, index: ndarray, down: ndarray, across: ndarray, weights: ndarray, out: ndarray) -> None:
-    width, one = np.uint32(out.shape[2]), np.uint32(1)
-    for c in range(len(out)):
-        flat = out[c].reshape(-1)
-        flat[:] = ZERO
-        for n in range(len(index)):
-            i = index[n]
-            a, b, d, e = corners(down[n], across[n], weights[c, n] * values[c, n])
-            flat[i] += a
-            flat[i + one] += b
-            flat[i + width] += d
-            flat[i + width + one] += e
+def scatter(
+    values: ndarray, index: ndarray, down: ndarray, across: ndarray, weights: ndarray, out: ndarray, channels: tuple
+) -> None:
+    flat, width, one = out.reshape(len(channels), -1), np.uint32(out.shape[2]), np.uint32(1)
+    for n in range(len(index)):
+        i, (a, b, d, e) = index[n], corners(down[n], across[n])
+        for c in range(len(channels)):
+            value = weights[c, n] * values[c, n]
+            flat[c, i] += a * value
+            flat[c, i + one] += b * value
+            flat[c, i + width] += d * value
+            flat[c, i + width + one] += e * value
 
 
 class Sampling:
@@ -83,6 +84,7 @@ class Sampling:
 
     def __init__(self, shape: tuple[int, ...], blur: ndarray, places: ndarray, weights: ndarray) -> None:
         self.shape, self.blur = shape, blur
+        self.channels = (0,) * shape[0]  # a tuple's length is known when compiling
         whole = np.floor(places).clip(0, np.c_[list(shape[1:])] - 2)
         self.index = (whole[0] * shape[2] + whole[1]).astype(np.uint32)
         self.down, self.across = (places - whole).clip(0, 1).astype(float32)
@@ -98,9 +100,9 @@ class Sampling:
         return other
 
     def forward(self, planes: ndarray) -> ndarray:
-        return gathered(convolved(planes, self.blur), self.index, self.down, self.across, self.weights)
+        return gathered(convolved(planes, self.blur), self.index, self.down, self.across, self.weights, self.channels)
 
     def adjoint(self, planes: ndarray) -> ndarray:
-        out = np.empty(self.shape, float32)
-        scatter(planes, self.index, self.down, self.across, self.weights, out)
+        out = np.zeros(self.shape, float32)
+        scatter(planes, self.index, self.down, self.across, self.weights, out, self.channels)
         return convolved(out, self.blur)
