@@ -10,7 +10,7 @@ from bei_studio.priors.merging.observer import convolved
 
 TWIST = float32(0.1)  # the slopes of a square of four pixels are blind to a chessboard
 NEIGHBOURHOOD = np.array([0.25, 0.5, 0.25], float32)
-FAINT, POWER, VARIANCE, THRESHOLD = 0.0135, 1 / 3, 3e-3, 0.024
+FAINT, POWER, VARIANCE, THRESHOLD = 0.0135, 1 / 3, 2e-3, 0.024
 
 
 @kernel
