@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -45,12 +46,11 @@ def try_tasks(command: list[str], folder: Path) -> None:
 def try_window() -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     from PySide6.QtCore import QDeadlineTimer
-    from PySide6.QtTest import QTest
 
     from bei_studio.gui.app import Application
     from bei_studio.gui.window import Window
 
-    _application = Application()
+    application = Application()
     window = Window()
     deadline = QDeadlineTimer(120_000)
     window.show()
@@ -58,7 +58,8 @@ def try_window() -> None:
         button.click()
         while any(runner.busy for runner in window.studio.runners) or not window.canvas.is_settled:
             assert not deadline.hasExpired()
-            QTest.qWait(20)
+            application.processEvents()
+            time.sleep(0.02)  # QTest.qWait would keep the interpreter from the workers
     assert window.studio.scene and window.document.camera.size == (1280, 880)
     window.shut_down()
 
