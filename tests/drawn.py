@@ -44,6 +44,11 @@ def spoilt(picture, blur=0.0, noise=0.0, quality=None, seed=0):
     return np.array(Image.open(file))
 
 
+def old_print():
+    """Soft and a little grainy. Its shapes are large, since small plain sticks and blobs are what damage looks like."""
+    return spoilt(np.asarray(Image.fromarray(shapes(50, 50)).resize((200, 200), Image.BICUBIC)), noise=0.01)
+
+
 def dusty(picture, seed=0):
     """The picture under white specks and crooked hairs, and where it is plainly changed."""
     rng, (height, width) = np.random.default_rng(seed), picture.shape[:2]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from drawn import dusty, psnr, shapes, spoilt
+from drawn import dusty, old_print, psnr, spoilt
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
@@ -10,7 +10,7 @@ import bei_studio as bei
 from bei_studio.cli import main
 from bei_studio.imaging.specks import speck_at
 
-PRINT = spoilt(shapes(200, 200), blur=0.8, noise=0.01)
+PRINT = old_print()
 Y, X = np.mgrid[:200, :200]
 HOLE = np.hypot((X - 100) / 25, (Y - 100) / 45) < 1
 

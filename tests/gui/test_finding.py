@@ -1,11 +1,11 @@
 import numpy as np
-from drawn import dusty, shapes, spoilt
+from drawn import dusty, old_print
 from PySide6.QtCore import QPoint, Qt
 
 import bei_studio as bei
 from bei_studio.gui.canvas.brush import Tool
 
-PRINT = spoilt(shapes(200, 200), blur=0.8, noise=0.01)
+PRINT = old_print()
 
 
 def repairing(user, path, pixels):

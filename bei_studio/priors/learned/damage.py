@@ -19,8 +19,8 @@ HALO, STEP, TILE_SIDE = 32, 32, 512
 REACHES = 2, 7
 COARSER, LEAST_SIDE = 3, 400  # it looks again at a third of the size, for as long as that leaves so many pixels
 COARSER_DOUBT = 1.0  # taken off the log odds for each such step, since every look adds its own mistakes
-SURE, SPAN = 2.0, 4.0  # the log odds that count at the usual sensitivity, and how far the slider moves that
-SLACK, SLACK_REACH = 2.0, 6  # next to a mark that counts, less will do; so a mark is taken whole
+SURE, SPAN = 3.0, 4.0  # the log odds that count at the usual sensitivity, and how far the slider moves that
+SLACK, SLACK_REACH = 3.0, 6  # next to a mark that counts, less will do; so a mark is taken whole
 LEVELS = 16  # of the stored strength, to a unit of log odds
 
 
