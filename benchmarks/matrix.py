@@ -104,8 +104,8 @@ def usual(bench: Bench) -> None:
 
 
 def large(bench: Bench) -> None:
-    """Twelve megapixels"""
-    measure_all(bench, (4000, 3000), TASKS, ["learned"], KINDS[:1])
+    """Twelve megapixels. Merging those is timed in `bursts.memory`"""
+    measure_all(bench, (4000, 3000), TASKS[:-1], ["learned"], KINDS[:1])
 
 
 FIGURES = small, usual, large
