@@ -1,5 +1,7 @@
 """How faithful the results are, by the yardstick and beyond it."""
 
+from functools import partial
+
 import numpy as np
 import yardstick
 from peers import PEERS
@@ -72,7 +74,9 @@ def straightening(bench: Bench) -> None:
 def mrf_priors(bench: Bench) -> None:
     """The MRF priors on set14"""
     for prior in MRFS:
-        scores = yardstick.quality("upscale", yardstick.product("upscale", prior), bench.pictures("set14").values())
+        scores = yardstick.quality(
+            "upscale", partial(yardstick.product("upscale", prior), clean=0), bench.pictures("set14").values()
+        )
         show(prior, *(f"{case} {value:.2f} " for case, value in scores.items()))
 
 
@@ -83,7 +87,7 @@ def other_scales(bench: Bench) -> None:
         for truth in bench.pictures("set14").values():
             sharp = Image.fromarray(truth[: len(truth) // 24 * 24, : truth.shape[1] // 24 * 24])
             small = sharp.resize((round(sharp.width / scale), round(sharp.height / scale)), Image.Resampling.BICUBIC)
-            results = small.resize(sharp.size, Image.Resampling.LANCZOS), bei.upscale(np.asarray(small), scale)
+            results = small.resize(sharp.size, Image.Resampling.LANCZOS), bei.upscale(np.asarray(small), scale, clean=0)
             lumas = [(yardstick.unit(picture) @ yardstick.LUMA)[8:-8, 8:-8] for picture in (sharp, *results)]
             rows.append([psnr(luma, lumas[0]) for luma in lumas[1:]])
         show(f"{scale}×", "Lanczos {:.2f}  learned {:.2f}".format(*np.mean(rows, 0)))
