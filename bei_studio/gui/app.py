@@ -9,12 +9,14 @@ from pathlib import Path
 from types import TracebackType
 
 import numpy as np
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, QRectF, QTimer
 from PySide6.QtGui import QColorSpace, QFileOpenEvent, QIcon, QSurfaceFormat
 from PySide6.QtWidgets import QApplication
 
 from bei_studio import __version__, api
 from bei_studio.assets import RESOURCES
+from bei_studio.gui.canvas.images import blank
+from bei_studio.gui.canvas.stretching import stretch
 from bei_studio.gui.model.worker import Activity, Runner
 from bei_studio.gui.theme import apply_theme, choose_theme, chosen_theme
 from bei_studio.gui.window import Window
@@ -62,6 +64,7 @@ def warm_up() -> Generator[object, None, None]:
         np.tile(picture, (2, 4, 1)), 1.25, noise=0.01, clean=1
     )  # as large as two tiles, to reserve their memory
     yield api.upscale(picture, 1.25, clean=0)
+    yield stretch(blank((9, 9)), blank((4, 4)), QRectF(0, 0, 9, 9), QRectF(0, 0, 9, 9))
     yield api.inpaint(small, np.eye(16))
     yield api.render(small, Recipe(scale=1.25, rotate=3, exposure=1))
     yield api.infer(small, "bei").sigma

@@ -132,7 +132,8 @@ class Window(QMainWindow):
         tools = handler, repair.tool if studio.task == "inpaint" and not handler else None, repair.brush.box.value()
         if tools != (self.canvas.handler, self.canvas.tool, self.canvas.brush_width) or handler:
             self.canvas.handler, self.canvas.tool, self.canvas.brush_width = tools
-            self.canvas.update()
+            if not self.canvas.awaits_drawing:
+                self.canvas.update()
 
     def compare(self, on: bool) -> None:
         if on and self.studio.task == "crop":
@@ -167,20 +168,20 @@ class Window(QMainWindow):
         self.queue.show()
         self.queue.activateWindow()
 
-    def event(self, event: QEvent) -> bool:
-        if (
-            isinstance(event, QKeyEvent)
-            and event.key() in BEFORE_KEYS
-            and not event.modifiers()
-            and not event.isAutoRepeat()
-        ):
-            if event.type() != QEvent.Type.ShortcutOverride:
-                self._show_before(event.type() == QEvent.Type.KeyPress)
-        elif event.type() == QEvent.Type.WindowDeactivate and self.canvas.shows_before:
-            self._show_before(False)
-        elif event.type() == QEvent.Type.WindowActivate:
-            self.studio.methods.look_again()
-        return super().event(event)
+    # Not through `event`: all painting would pass there, and hold the interpreter while the renderer needs it.
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in BEFORE_KEYS and not event.modifiers() and not event.isAutoRepeat():
+            self._show_before(event.type() == QEvent.Type.KeyPress)
+
+    keyReleaseEvent = keyPressEvent
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange:
+            if self.isActiveWindow():
+                self.studio.methods.look_again()
+            elif self.canvas.shows_before:
+                self._show_before(False)
+        super().changeEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.menus.fit_toolbar(self.width())

@@ -86,8 +86,9 @@ def clamp(value: float32, low: float32, high: float32) -> float32:
     return min(max(value, low), high)
 
 
-def for_each(job: Callable[[Item], object], items: Iterable[Item]) -> None:
-    deque(in_parallel(job, items), maxlen=0)
+def for_each(job: Callable[[Item], object], items: Iterable[Item], is_small: bool = False) -> None:
+    """Work that `is_small` is done sooner than threads are started for it."""
+    deque(map(job, items) if is_small else in_parallel(job, items), maxlen=0)
 
 
 def finish(steps: Iterable[Result]) -> Result:

@@ -19,6 +19,7 @@ from bei_studio.pipeline.recapture import camera_for
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.pipeline.repair import REPAIR
 from bei_studio.pipeline.stage import Context, Kept, observed
+from bei_studio.pipeline.tone import applied_gains
 from bei_studio.priors import prior_named
 from bei_studio.priors.learned import gauge
 from bei_studio.priors.outside import ModelFile
@@ -70,9 +71,15 @@ class Evaluator:
 
         With `prepared_by`, it makes up for another exposure of a raw, until that has been developed anew.
         """
-        self.keys(recipe)
-        prior_named(recipe.prior).check(recipe.settings)
-        return camera_for(self.source, self._observed("source", (), self.source, recipe), recipe, prepared_by or recipe)
+        applied = applied_gains(self.source, prepared_by or recipe)
+
+        def made() -> Camera:
+            self.keys(recipe)
+            prior_named(recipe.prior).check(recipe.settings)
+            return camera_for(self.source, self._observed("source", (), self.source, recipe), recipe, applied)
+
+        # Every panel asks in every frame of a drag. Its identity tells recipes apart that may not be checked yet.
+        return self._cached("camera", (id(recipe), recipe, applied), made)
 
     def prepare(self, recipe: Recipe, first: Box | None = None, within: Box | None = None) -> Steps[Picture]:
         """The picture, developed and repaired. See `Context` for the boxes."""
@@ -134,7 +141,8 @@ class Evaluator:
         """The part of the picture that has to be prepared, unless that is all of it: gauging, an estimate of the
         noise and a repair all look beyond a crop."""
         camera = self.camera(recipe)
-        is_local = recipe.crop and camera.copies and not any(self.keys(recipe)[2:]) and not recipe.simulate
+        repairs = any(stage.key(self.source, recipe) for stage in (FIND, REPAIR))
+        is_local = recipe.crop and camera.copies and not repairs and not recipe.simulate
         return camera.framing.box if is_local else None
 
     def pixels(self, recipe: Recipe) -> ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 
 from bei_studio.files.picture import Picture, Resolution
 from bei_studio.imaging.boxes import Size
-from bei_studio.pipeline.recipe import Recipe
-from bei_studio.pipeline.tone import Tone, applied_gains
+from bei_studio.pipeline.recipe import Colour, Recipe
+from bei_studio.pipeline.tone import Tone
 from bei_studio.priors import prior_named
 from bei_studio.priors.outside import ModelFile
 from bei_studio.scene.camera import Camera, output_size, scaled_side
@@ -28,7 +28,8 @@ def print_size(crop: Size, paper: tuple[float, float], dpi: float, is_cropped: b
     return scaled_side(crop[0], scale), scaled_side(crop[1], scale)
 
 
-def camera_for(source: Picture, observation: Observation, recipe: Recipe, prepared_by: Recipe) -> Camera:
+def camera_for(source: Picture, observation: Observation, recipe: Recipe, applied: Colour) -> Camera:
+    """`applied` are the gains that the picture has had already."""
     if recipe.dpi is not None and not 1 < recipe.dpi < 65536:
         raise ValueError(f"The resolution must be above 1 and below 65,536 dpi, not {recipe.dpi}.")
     if recipe.paper and recipe.size:
@@ -41,7 +42,7 @@ def camera_for(source: Picture, observation: Observation, recipe: Recipe, prepar
     )
     size = output_size(framing.size, 1 if recipe.scale is None and wanted is None else recipe.scale, wanted)
     camera = Camera.of(observation, size, framing, recipe.blur, recipe.noise, recipe.clean, recipe.detail)
-    tone, prior = Tone.of(recipe, applied_gains(source, prepared_by)), prior_named(recipe.prior)
+    tone, prior = Tone.of(recipe, applied), prior_named(recipe.prior)
     detail = camera.detail if isinstance(prior, ModelFile) else None
     return replace(camera, response=tone, is_merged=recipe.merge and prior.merges, detail=detail)
 

@@ -119,7 +119,7 @@ def recapture(observation: Observation, camera: Camera, region: Box, mixes: MixS
     else:
         under = mixes(camera.seeing(region))
         jobs = ((mix, part) for mix in under for part in parts(camera, camera.covering(mix.box).clipped(region)))
-        for_each(lambda job: film.draw(*job), jobs)
+        for_each(lambda job: film.draw(*job), jobs, is_small=region.area <= STRIP // 2)
     return film.developed()
 
 

@@ -68,9 +68,14 @@ def to_pixels(image: QImage) -> ndarray:
     return pixels[..., : 4 if image.hasAlphaChannel() else 3].copy()
 
 
+def words(image: QImage) -> ndarray:
+    """(H, W), the very memory of one of this module's images, to read."""
+    return np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), image.width())
+
+
 def brightness(image: QImage) -> ndarray:
     """(H, W) bytes, of one of this module's images. Qt's own conversion is too slow for a frame."""
-    pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)
+    pixels = words(image)[..., None].view(np.uint8)
     return (pixels[..., 1] >> 1) + (pixels[..., 0] >> 2) + (pixels[..., 2] >> 2)
 
 

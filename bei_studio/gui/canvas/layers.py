@@ -10,6 +10,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QBrush, QImage, QPainter, QTransform
 
 from bei_studio.gui.canvas.images import any_in_blocks, blank, copied, displayable, shrunk, to_image
+from bei_studio.gui.canvas.stretching import stretch
 from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.viewport import View
 from bei_studio.imaging.boxes import Box
@@ -125,7 +126,11 @@ def scene_layer(shot: Shot, view: View, quick: bool, pixels: float = QUICK_PIXEL
     layer = blank(view.size) if region == seen else copied(plain(True))
     image = to_image(displayable(scene.preview(camera, region), scene.observation), shot.picture.profile)
     smooth = share < min(zoom, 1) or 1 < zoom < 2
-    return placed(layer, view, image, view.rectangle(region, camera.size), QTransform(), smooth)
+    place = view.rectangle(region, camera.size)
+    if not smooth or image.hasAlphaChannel():
+        return placed(layer, view, image, place, QTransform(), smooth)
+    stretch(layer, image, place, view.outline)
+    return layer
 
 
 @functools.lru_cache(2)

@@ -55,7 +55,7 @@ class Renderer(QThread):
                     continue
                 if moving and (seconds > QUICK_SECONDS or view.size[0] * view.size[1] > 2 * QUICK_PIXELS):
                     self.drawn.emit(draw(shot, view, True, stills))
-                    stills.advance()  # while the window paints
+                    stills.advance()
                     if self._woken.wait(REST_SECONDS):
                         continue
                 began = time.perf_counter()
@@ -63,3 +63,4 @@ class Renderer(QThread):
                 seconds = time.perf_counter() - began
             except Exception as error:
                 self.failed.emit(error)
+        stills.close()

@@ -1,24 +1,21 @@
 """The scene while the view moves. Recapturing all of it takes several frames' time, so a frame shifts or stretches an
-earlier drawing, and the next of those is made a strip at a time between the frames."""
+earlier drawing, and the next of those is made a strip for each frame."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
 from bei_studio.gui.canvas.images import blank
 from bei_studio.gui.canvas.layers import LEAST_QUICK_SCALE, QUICK_PIXELS, quick_share, scene_layer
+from bei_studio.gui.canvas.stretching import box_of, stretch
 from bei_studio.gui.model.shot import Shot
 from bei_studio.gui.model.viewport import View
 from bei_studio.imaging.boxes import Box
 
 WIDER = 1.45  # than the view, is a still that is made while the picture shrinks
-STRIP_PIXELS, GAP_PIXELS = QUICK_PIXELS // 2, QUICK_PIXELS // 4  # recaptured between two frames, and in one
-
-
-def box_of(rectangle: QRectF) -> Box:
-    return Box(*map(round, (rectangle.left(), rectangle.top(), rectangle.right(), rectangle.bottom())))
+STRIP_PIXELS, GAP_PIXELS = QUICK_PIXELS // 2, QUICK_PIXELS // 4  # recaptured beside a frame, and in one
 
 
 def outside(box: Box, other: Box) -> list[Box]:
@@ -64,25 +61,44 @@ class Still:
         """In another view of the same framing. What it leaves uncovered there is drawn in a hurry."""
         place = (self.view.transform.inverted()[0] * view.transform).mapRect(self.image.rect().toRectF())
         layer, gaps = blank(view.size), outside(covered(view), box_of(place))
+        stretch(layer, self.image, place, view.outline)
         with QPainter(layer) as painter:
             painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
-            painter.setClipRect(view.outline)
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.view.across != view.across)
-            painter.drawImage(place, self.image)
             for gap in gaps:
                 pixels = GAP_PIXELS * gap.area / sum(each.area for each in gaps)
                 painter.drawImage(gap.left, gap.top, scene_layer(shot, view.part(gap), True, pixels))
         return layer
 
 
+class Making:
+    """A still under way."""
+
+    def __init__(self, shot: Shot, view: View) -> None:
+        self.still, self.is_done = Still(shot, view, blank(view.size)), False
+        self._strips = covered(view).strips(STRIP_PIXELS // (2 if view.framing.tilt else 1))
+
+    def step(self) -> None:
+        if self._strips:
+            strip, still = self._strips.pop(), self.still
+            layer = scene_layer(still.shot, still.view.part(strip), quick=False)
+            with QPainter(still.image) as painter:
+                painter.drawImage(strip.left, strip.top, layer)
+        self.is_done = not self._strips
+
+
 class Stills:
-    """For one thread."""
+    """For one thread. It has another for the strips, so that no frame waits for one."""
 
     def __init__(self) -> None:
         self._still: Still | None = None
-        self._making: Iterator[None] | None = None
+        self._making: Making | None = None
+        self._helper = ThreadPoolExecutor(1)
+        self.strip: Future[None] | None = None  # the last that was begun
         self._look: Hashable = None  # of the last frame
         self._across = 0.0
+
+    def close(self) -> None:
+        self._helper.shutdown()
 
     def keep(self, shot: Shot, view: View, layer: QImage) -> None:
         """A full drawing."""
@@ -91,6 +107,8 @@ class Stills:
 
     def layer(self, shot: Shot, view: View) -> QImage:
         """In a hurry."""
+        if self._making and self._making.is_done:
+            self._still, self._making = self._making.still, None
         was, self._look = self._look, look(shot, view)
         is_shrinking, self._across = view.across < self._across, view.across
         still = self._still if self._look and self._still and look(self._still.shot, view) == self._look else None
@@ -100,18 +118,12 @@ class Stills:
         elif not self._look or self._look != was:  # a still would be outdated before it is done
             self._making = None
         elif not self._making:
-            self._making = self._make(shot, widened(view) if is_shrinking else view)
+            self._making = Making(shot, widened(view) if is_shrinking else view)
         return layer
 
     def advance(self) -> None:
-        """Do one frame's share of the next still."""
-        if self._making:
-            next(self._making, None)
-
-    def _make(self, shot: Shot, view: View) -> Iterator[None]:
-        image = blank(view.size)
-        for strip in covered(view).strips(STRIP_PIXELS // (2 if view.framing.tilt else 1)):
-            yield
-            with QPainter(image) as painter:
-                painter.drawImage(strip.left, strip.top, scene_layer(shot, view.part(strip), quick=False))
-        self._still, self._making = Still(shot, view, image), None
+        """Begin one frame's share of the next still, unless the last is still being drawn."""
+        if self._making and (not self.strip or self.strip.done()):
+            last, self.strip = self.strip, self._helper.submit(self._making.step)
+            if last:
+                last.result()  # raises what it met

@@ -79,12 +79,13 @@ class Canvas(QWidget):
         self.shown.emit(drawing)
 
     @property
+    def awaits_drawing(self) -> bool:
+        return self.drawing is None or (self.drawing.shot, self.drawing.view) != (self.shot, self.viewport.view)
+
+    @property
     def is_current(self) -> bool:
         """Whether the screen shows the current shot and view."""
-        drawing = self.drawing
-        return (
-            drawing is not None and (drawing.shot, drawing.view) == (self.shot, self.viewport.view) and not self._fresh
-        )
+        return not self.awaits_drawing and not self._fresh
 
     @property
     def is_settled(self) -> bool:

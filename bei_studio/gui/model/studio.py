@@ -59,7 +59,6 @@ class Studio(QObject):
         self.opacity = 0.85
         self.wants_before = self.is_comparing = self._is_closing = False
         self._progress, self._mixing = 0, ""
-        self._camera: tuple[Recipe, Camera] | None = None
         self._rest = QTimer(self, singleShot=True, interval=40)
         self._opened()
         self._rest.timeout.connect(self._infer)
@@ -104,11 +103,7 @@ class Studio(QObject):
 
     @property
     def camera(self) -> Camera:
-        """Kept, since every panel asks for it in every frame of a drag."""
-        recipe = self.document.recipe
-        if self._camera is None or self._camera[0] is not recipe:
-            self._camera = recipe, self.document.evaluator.camera(recipe, self.prepared.recipe)
-        return self._camera[1]
+        return self.document.evaluator.camera(self.document.recipe, self.prepared.recipe)
 
     @property
     def cropping(self) -> Cropping:
@@ -239,7 +234,6 @@ class Studio(QObject):
     def _take(self, prepared: work.Prepared) -> None:
         self.inferring.cancel()
         self.prepared, self._draft = prepared, None
-        self._camera = None
         self.survey: work.Survey | None = None
         self.maps: maps.EdgeMaps | None = None
         self._invented: maps.InventedMap | None = None

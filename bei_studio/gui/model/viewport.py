@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy import ndarray
@@ -68,6 +68,16 @@ class View:
         return shifting(self.x, self.y) @ stretching(self.across * width / size[0], self.down * height / size[1])
 
 
+@lru_cache(8)  # every frame asks many times, and a view keeps its matrix
+def centred(size: Size, framing: Framing, steps: tuple[float, float], centre: tuple[float, float]) -> View:
+    """With the picture's point `centre` as near the middle as leaves no needless margin."""
+    corner = []
+    for room, side, step, at in zip(size, framing.size, steps, framing.matrix[:2] @ (*centre, 1), strict=True):
+        spare = room - side * step
+        corner.append(round(spare / 2 if spare > 0 else min(max(room / 2 - at * step, spare), 0)))
+    return View(size, corner[0], corner[1], *steps, framing)
+
+
 class Viewport(QObject):
     """`zoom` is device pixels for one pixel of the result, so 1 shows the result exactly."""
 
@@ -104,12 +114,7 @@ class Viewport(QObject):
     @property
     def view(self) -> View:
         steps = self.zoom * self.scales[0], self.zoom * self.scales[1]
-        middle = self.framing.matrix[:2] @ (self.centre.x(), self.centre.y(), 1)
-        corner = []
-        for room, side, step, at in zip(self.size, self.framing.size, steps, middle, strict=True):
-            spare = room - side * step
-            corner.append(round(spare / 2 if spare > 0 else min(max(room / 2 - at * step, spare), 0)))
-        return View(self.size, corner[0], corner[1], *steps, self.framing)
+        return centred(self.size, self.framing, steps, (self.centre.x(), self.centre.y()))
 
     def touch(self) -> None:
         self.moved_at = time.monotonic()

@@ -31,7 +31,7 @@ class Credit(NamedTuple):
 
 
 def is_model_file(name: object) -> bool:
-    return isinstance(name, str | os.PathLike) and Path(name).suffix.lower() in MODEL_SUFFIXES
+    return isinstance(name, str | os.PathLike) and os.fspath(name).lower().endswith(MODEL_SUFFIXES)
 
 
 @dataclass(frozen=True)
