@@ -5,25 +5,18 @@ Gray, "Fast Algorithms for Convolutional Neural Networks": Y = Aᵀ [(G g Gᵀ) 
 four rows at a time, so that nothing between the two leaves the cache.
 """
 
-import math
-
 import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.kernels import kernel, part
 from bei_studio.imaging.vectors import LANES, ROWS, Vector, accumulated, load, splat, store, sums_from, transposed
+from bei_studio.priors.learned.memory import aligned
 
 G = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 POINTS = 36  # of a transformed patch
 DEPTH = 37 * LANES  # room for one place's inputs to a plain convolution, and a vector more
 CHUNK = 24  # patches that are transformed at once; a multiple of ROWS
 RING = 12  # rows of hidden features: a strip, and one on either side
-
-
-def aligned(*shape: int) -> ndarray:
-    """Empty, and such that no vector straddles two lines of the cache."""
-    spare = np.empty(math.prod(shape) + LANES, float32)
-    return spare[-spare.ctypes.data // 4 % LANES :][: math.prod(shape)].reshape(shape)
 
 
 def packed(filters: ndarray) -> ndarray:

@@ -6,7 +6,8 @@ import numpy as np
 from numpy import float32, ndarray
 
 from bei_studio.imaging.vectors import LANES
-from bei_studio.priors.learned.convolving import DEPTH, aligned, convolve, packed, project, run_block, transformed
+from bei_studio.priors.learned.convolving import DEPTH, convolve, packed, project, run_block, transformed
+from bei_studio.priors.learned.memory import aligned
 
 Weights = dict[str, ndarray]
 STEM_GAIN = 8.0  # pixels differ by far less than 1, and features should not
