@@ -11,17 +11,16 @@ import numpy as np
 from numpy import float32, int32, ndarray
 
 from bei_studio.imaging.diffusion import diffuse, halve
-from bei_studio.imaging.kernels import ZERO, clamp, inlined, kernel
+from bei_studio.imaging.kernels import kernel
 from bei_studio.imaging.pixels import bounds, colour_channels, extent
 from bei_studio.imaging.pixels import places as pixel_places
 from bei_studio.imaging.resampling import LANCZOS, sampled
+from bei_studio.priors.patches import PATCH, STRIDE, redraw_guide, search, shifts_of, vote
 
 Fill = Callable[[ndarray, ndarray], ndarray]  # from planes and an (H, W) mask of what is known
-PATCH, STRIDE = 8, 3
 RIM_SHARE, LIKENESS = 0.01, 0.08  # a colour is background if that share of the rim is that near it
 MOST_SEAM = 0.15  # more than that is an edge, and no difference in lighting
 THIN, HOLD = 10, 0.5  # a hole's half-width; the layout's share in each round
-MOST_TONE = float32(0.04)  # a patch may be lightened or tinted this much, so that it can carry on a gradient
 
 
 def synthesise(
@@ -62,26 +61,18 @@ def synthesise(
         else:
             y, x = pixel_places(its_hole)
             stack[:, y, x] = levels[depth + 1][0][:, y >> 1, x >> 1]
-            vote(stack, its_hole, places, matches, float32(0.1))
+            vote(stack, its_hole, places, matches, 0.1)
         guide = np.empty((*its_hole.shape, 4), np.uint8)
         redraw_guide(guide, stack, np.ones_like(its_hole), guided, lows, gain)
-        shifts = np.zeros((len(its_hole) // STRIDE + 2, its_hole.shape[1] // STRIDE + 2, 2), int32)
         rounds = min(2 + 5 * depth, 16) if len(levels) > 1 else 8
         for turn in range(rounds):
-            search(
-                guide.reshape(len(guide), -1),
-                sources,
-                places,
-                matches,
-                shifts,
-                turn + 64 * seed,
-                max(hole.shape) if depth else 16,
-            )
+            search(guide, sources, places, matches, turn + 64 * seed, max(hole.shape) if depth else 16)
             # Averaging many patches settles the layout; in the end the nearest patch alone keeps the grain.
-            vote(stack, its_hole, places, matches, float32(0.9 if depth == 0 and turn == rounds - 1 else 0.1))
+            vote(stack, its_hole, places, matches, 0.9 if depth == 0 and turn == rounds - 1 else 0.1)
             if depth == len(levels) - 1 and turn < rounds - 1:  # edges that the layout carried across must last
                 stack[:colours] += HOLD * its_hole * (layout - stack[:colours])
             redraw_guide(guide, stack, its_hole, guided, lows, gain)
+        shifts = shifts_of(places, matches, its_hole.shape)
         if depth == 0:
             hide_seam(stack, its_known, hole, places, matches)
         if depth in (0, 2, len(levels) - 2):
@@ -142,7 +133,11 @@ def hide_seam(stack: ndarray, known: ndarray, hole: ndarray, places: ndarray, ma
     rim[box.slices] = known[box.slices] & (around[:-2, 1:-1] | around[2:, 1:-1] | around[1:-1, :-2] | around[1:-1, 2:])
     inside = stack[:-1, *box.slices]
     true = inside.copy()
-    vote(stack, rim, places, matches, float32(0.1))
+    # A match that lay on the rim would be read while it is written.
+    is_clear = intact_patches(~rim)
+    voters = ~is_clear[*places.T] & is_clear[*matches.T]
+    if voters.any():
+        vote(stack, rim, places[voters], matches[voters], 0.1)
     inside[:] = true + hole[box.slices] * diffuse((true - inside).clip(-MOST_SEAM, MOST_SEAM), rim[box.slices])
 
 
@@ -170,99 +165,3 @@ def inherited(places: ndarray, coarse_shifts: ndarray, sources: ndarray, seed: i
     anywhere = np.random.default_rng(seed).choice(np.flatnonzero(sources), lost.sum())
     matches[lost] = np.transpose(np.unravel_index(anywhere, sources.shape))
     return matches.astype(int32)
-
-
-@kernel
-def redraw_guide(guide: ndarray, stack: ndarray, where: ndarray, planes: ndarray, low: ndarray, gain: ndarray) -> None:
-    """The guide is colour and roughness in four bytes a pixel, so that a patch's row is one vector."""
-    for y in range(len(where)):
-        for x in range(where.shape[1]):
-            if where[y, x]:
-                for c in range(4):
-                    guide[y, x, c] = min(max((stack[planes[c], y, x] - low[c]) * gain[c], 0), 255)
-
-
-@inlined
-def distance(guide: ndarray, y: int, x: int, j: int, i: int, limit: int) -> int:
-    total = 0
-    for row in range(PATCH):
-        here = guide[y + row, 4 * x :]
-        there = guide[j + row, 4 * i :]
-        part = int32(0)
-        for n in range(4 * PATCH):
-            difference = int32(int32(here[n]) - int32(there[n]))
-            part = int32(part + int32(difference * difference))
-        total += int(part)
-        if total >= limit:
-            break
-    return total
-
-
-@inlined
-def mismatch(guide: ndarray, y: int, x: int, j: int, i: int, limit: int, height: int) -> int:
-    """Scenes lie in layers, from the ground to the sky, so a patch from another height counts as less alike."""
-    return (distance(guide, y, x, j, i, limit) + PATCH**3) * (height + 4 * abs(j - y)) // height
-
-
-@kernel
-def search(
-    guide: ndarray, sources: ndarray, places: ndarray, matches: ndarray, shifts: ndarray, turn: int, reach: int
-) -> None:
-    """Improve each match: try the shifts of the four neighbours, then random ones ever nearer."""
-    np.random.seed(turn)
-    for count in range(len(places)):
-        n = count if turn % 2 == 0 else len(places) - 1 - count
-        y = places[n, 0]
-        x = places[n, 1]
-        best_y = int(matches[n, 0])
-        best_x = int(matches[n, 1])
-        row, column = (y + STRIDE - 1) // STRIDE, (x + STRIDE - 1) // STRIDE
-        best = mismatch(guide, y, x, best_y, best_x, 1 << 40, len(sources))
-        radius = reach
-        attempt = 0
-        while radius:
-            if attempt < 4:
-                shift = shifts[row + (-1, 0, 1, 0)[attempt], column + (0, -1, 0, 1)[attempt]]
-                j, i = y + shift[0], x + shift[1]
-            else:
-                j, i = best_y + np.random.randint(-radius, radius + 1), best_x + np.random.randint(-radius, radius + 1)
-                radius //= 2
-            attempt += 1
-            if 0 <= j < len(sources) and 0 <= i < sources.shape[1] and sources[j, i]:
-                # Taking a neighbour's shift is favoured, since whole pieces of texture look more natural.
-                cost = mismatch(guide, y, x, j, i, 2 * best, len(sources)) * (7 if attempt <= 4 else 8) // 8
-                if cost < best:
-                    best, best_y, best_x = cost, j, i
-        matches[n, 0], matches[n, 1] = best_y, best_x
-        shifts[row, column, 0], shifts[row, column, 1] = best_y - y, best_x - x
-
-
-@kernel
-def vote(stack: ndarray, hole: ndarray, places: ndarray, matches: ndarray, focus: float32) -> None:
-    """Set the hole to the mean of the matched patches. `focus` gives more say to a patch's middle."""
-    weights = np.zeros(hole.shape, float32)
-    bell = np.exp(-focus * (np.arange(PATCH) - (PATCH - 1) / 2) ** 2).astype(float32)
-    tones = np.zeros((len(places), len(stack)), float32)
-    for n in range(len(places)):
-        for c in range(len(stack) - 1):
-            rise = ZERO
-            for j in range(1, PATCH, 2):
-                for i in range(1, PATCH, 2):
-                    rise += (
-                        stack[c, places[n, 0] + j, places[n, 1] + i] - stack[c, matches[n, 0] + j, matches[n, 1] + i]
-                    )
-            tones[n, c] = clamp(rise * float32(4 / PATCH**2), -MOST_TONE, MOST_TONE)
-    for n in range(len(places)):
-        # A patch that lies partly outside the hole knows more, so the surroundings grow inward.
-        outside = PATCH**2 - hole[places[n, 0] : places[n, 0] + PATCH, places[n, 1] : places[n, 1] + PATCH].sum()
-        say = float32(1 + (outside / 6) ** 2)
-        for j in range(PATCH):
-            for i in range(PATCH):
-                y, x = places[n, 0] + j, places[n, 1] + i
-                if hole[y, x]:
-                    first = weights[y, x] == 0
-                    weights[y, x] += say * bell[j] * bell[i]
-                    share = say * bell[j] * bell[i] / weights[y, x]
-                    for c in range(len(stack)):
-                        value = stack[c, matches[n, 0] + j, matches[n, 1] + i] + tones[n, c]
-                        stack[c, y, x] = value if first else stack[c, y, x] + share * (value - stack[c, y, x])
