@@ -256,9 +256,7 @@ def merge(
     )
     evaluator = Evaluator(source, cache_bytes=0)
     evaluator.camera(recipe)
-    for note in outcome(evaluator.prepare(recipe)).notes:
-        if note not in source.notes:
-            warnings.warn(note, stacklevel=2)
+    _warn_of(outcome(evaluator.prepare(recipe)).notes, source)
     return evaluator.pixels(recipe)
 
 
@@ -296,6 +294,12 @@ def export(
     before the work wherever that can be known.
     """
     source = _source(picture)
-    for note in exporting.export(Path(path), Evaluator(source, cache_bytes=0), recipe, on_progress or ignore):
+    notes = exporting.export(Path(path), Evaluator(source, cache_bytes=0), recipe, on_progress or ignore)
+    _warn_of(notes, source, f"{Path(path).name}: ")
+
+
+def _warn_of(notes: Iterable[str], source: Picture, prefix: str = "") -> None:
+    """The caller has the source's own already."""
+    for note in notes:
         if note not in source.notes:
-            warnings.warn(f"{Path(path).name}: {note}", stacklevel=2)
+            warnings.warn(prefix + note, stacklevel=3)

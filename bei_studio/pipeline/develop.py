@@ -55,20 +55,23 @@ def held_samples(picture: Picture) -> tuple[ndarray, tuple[str, ...]] | None:
     return (mosaic_of(picture.pixels, pattern), (pattern,)) if pattern else None
 
 
-def guessed_pattern(picture: Picture) -> str:
+def suggested_patterns(picture: Picture) -> tuple[str, ...]:
+    """The likeliest first; none if it holds no samples."""
     if picture.sensor:
-        return picture.sensor.pattern
+        return (picture.sensor.pattern,)
     held = held_samples(picture)
-    if held is None:
+    return held[1] if held else ()
+
+
+def guessed_pattern(picture: Picture) -> str:
+    if not (patterns := suggested_patterns(picture)):
         raise ValueError(NO_SAMPLES)
-    return held[1][0]
+    return patterns[0]
 
 
-def demosaicing(picture: Picture, recipe: Recipe, pattern: str | None) -> Recipe:
-    """`recipe`, set to demosaic whatever `picture` is. One that holds no samples goes through a simulated filter."""
-    simulate = picture.sensor is None and held_samples(picture) is None
-    pattern = pattern or ("RGGB" if simulate else guessed_pattern(picture))
-    return replace(recipe, demosaic=True, simulate=simulate, pattern=pattern)
+def demosaicing(recipe: Recipe, suggested: tuple[str, ...], pattern: str | None) -> Recipe:
+    """`recipe`, set to demosaic any picture. One that suggests no pattern goes through a simulated filter."""
+    return recipe.changed(demosaic=True, simulate=not suggested, pattern=pattern or (*suggested, "RGGB")[0])
 
 
 def is_passed_over(picture: Picture, how: Development, frame: int) -> bool:

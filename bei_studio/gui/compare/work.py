@@ -15,7 +15,7 @@ from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.worker import Worker
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.progress import Pace, Report
-from bei_studio.pipeline.develop import demosaicing
+from bei_studio.pipeline.develop import demosaicing, suggested_patterns
 from bei_studio.pipeline.evaluator import Evaluator
 from bei_studio.pipeline.merge import reference_of
 from bei_studio.pipeline.recipe import Recipe
@@ -65,7 +65,8 @@ class Comparison:
         own = replace(own, keeps_grain=recipe.keeps_grain, avoided=recipe.avoided)
         if self.task == "demosaic":
             gains = {"exposure": recipe.exposure, "balance": recipe.balance} if self.source.sensor else {}
-            return Trial(self.source, demosaicing(self.source, own.changed(**gains), recipe.pattern))
+            suggested = suggested_patterns(self.source)
+            return Trial(self.source, demosaicing(own.changed(**gains), suggested, recipe.pattern))
         return Trial(self.prepared, replace(own, mask=recipe.mask if self.task == "inpaint" else None))
 
 

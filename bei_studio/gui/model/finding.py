@@ -1,7 +1,6 @@
 """Damage that was found, as a mask that a sensitivity moves while the user's corrections stay."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
@@ -9,16 +8,14 @@ from bei_studio.gui.model.studio import Studio
 from bei_studio.gui.model.worker import Activity, reporting
 from bei_studio.imaging.masks import Mask
 from bei_studio.imaging.progress import outcome
-from bei_studio.pipeline import find
+from bei_studio.pipeline.find import NOTHING_FOUND
+from bei_studio.priors.learned.damage import Damage, damage_in
 from bei_studio.scene.choices import USUAL_SENSITIVITY
-
-if TYPE_CHECKING:
-    from bei_studio.priors.learned.damage import Damage
 
 
 @dataclass(frozen=True)
 class Proposal:
-    damage: "Damage"
+    damage: Damage
     painted: Mask
     erased: Mask
     sensitivity: float = USUAL_SENSITIVITY
@@ -45,7 +42,7 @@ class Finding(QObject):
 
     def start(self) -> None:
         if self.studio.is_free():
-            steps = find.damage_in(self.studio.prepared.observation)
+            steps = damage_in(self.studio.prepared.observation)
             self.studio.preparing.start(Activity.FINDING, reporting(lambda report: outcome(steps, report)), self._found)
 
     def change(self, **fields: object) -> None:
@@ -62,11 +59,11 @@ class Finding(QObject):
     def _key(self, mask: Mask) -> tuple[object, Mask]:
         return self.document.evaluator.keys(self.document.recipe), mask
 
-    def _found(self, damage: "Damage") -> None:
+    def _found(self, damage: Damage) -> None:
         mask = self.document.mask
         self._propose(Proposal(damage, self.proposal.painted if self.proposal else mask, Mask(mask.shape)))
         is_empty = not damage.mask(USUAL_SENSITIVITY)
-        self.studio.said.emit(find.NOTHING_FOUND if is_empty else "Check what is marked, then press Repair.")
+        self.studio.said.emit(NOTHING_FOUND if is_empty else "Check what is marked, then press Repair.")
 
     def _propose(self, proposal: Proposal) -> None:
         mask = proposal.mask

@@ -7,17 +7,14 @@ from PySide6.QtCore import QObject, Signal
 from bei_studio.files.picture import Picture
 from bei_studio.gui.model.document import Document
 from bei_studio.gui.model.worker import Activity, Runner, plain
-from bei_studio.pipeline.develop import held_samples
+from bei_studio.pipeline.develop import demosaicing, suggested_patterns
 from bei_studio.pipeline.recipe import Recipe
 from bei_studio.scene.bayer import own_mosaic
 
 
 def examined(source: Picture) -> tuple[bool, tuple[str, ...]]:
-    if source.sensor:
-        return True, (source.sensor.pattern,)
-    is_mosaic = own_mosaic(source.pixels) is not None
-    held = held_samples(source) if is_mosaic or source.lossless else None
-    return is_mosaic, held[1] if held else ()
+    is_mosaic = bool(source.sensor) or own_mosaic(source.pixels) is not None
+    return is_mosaic, suggested_patterns(source) if is_mosaic or source.lossless else ()
 
 
 class Samples(QObject):
@@ -42,10 +39,7 @@ class Samples(QObject):
             self._waiting = action
 
     def demosaicing(self, recipe: Recipe, pattern: str | None) -> Recipe:
-        """`develop.demosaicing`, from what is known."""
-        likeliest = (*self.patterns, "RGGB")[0]
-        pattern = pattern if pattern and not self.can_be_redone else likeliest
-        return recipe.changed(demosaic=True, simulate=not self.patterns, pattern=pattern)
+        return demosaicing(recipe, self.patterns, None if self.can_be_redone else pattern)
 
     def _forget(self) -> None:
         self.is_known = self.is_mosaic = False
