@@ -120,10 +120,26 @@ def background(colour: ndarray, known: ndarray, hole: ndarray, radius: int) -> n
     if not rim.any():
         return known
     samples = small[:, rim][:, :: rim.sum() // 200 + 1]
-    apart = np.sqrt(np.array([((small - sample[:, None, None]) ** 2).mean(0) for sample in samples.T]))
-    is_common = np.quantile(apart, RIM_SHARE, axis=0) < LIKENESS * max(float(np.ptp(small)), 0.3)
+    near, enough = LIKENESS * max(float(np.ptp(small)), 0.3), 1 + round(RIM_SHARE * (samples.shape[1] - 1))
+    is_common = resembles(np.ascontiguousarray(small), samples.T.copy(), float32(len(small) * near**2), enough)
     is_thing = ndimage.binary_dilation(ndimage.binary_opening(~is_common & ~is_hole), iterations=2)
     return ~is_thing.repeat(step, 0).repeat(step, 1)[: len(hole), : hole.shape[1]]
+
+
+@kernel
+def resembles(colour: ndarray, samples: ndarray, limit: float32, enough: int) -> ndarray:
+    """Where `enough` of the (N, C) samples differ by a sum of squares under `limit`."""
+    counts, squares = np.zeros(colour.shape[1:], int32), np.empty(colour.shape[2], float32)
+    for y in range(len(counts)):
+        for sample in samples:
+            squares[:] = 0
+            for c in range(len(colour)):
+                row, value = colour[c, y], sample[c]
+                for x in range(len(squares)):
+                    squares[x] += (row[x] - value) * (row[x] - value)
+            for x in range(len(squares)):
+                counts[y, x] += squares[x] < limit
+    return counts >= enough
 
 
 def hide_seam(stack: ndarray, known: ndarray, hole: ndarray, places: ndarray, matches: ndarray) -> None:
