@@ -1,6 +1,5 @@
 """Training examples: sharp pictures, and the ways they get reduced, mosaicked or damaged."""
 
-import functools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,14 +9,13 @@ from numpy.random import Generator
 from PIL import Image, ImageOps
 from PIL.Image import Resampling
 
-from bei_studio import find_damage
 from bei_studio.imaging.diffusion import diffuse
 from bei_studio.priors.learned.damage import features
 from training import marks, spoiling
 from training.drawings import SIDE, damage, drawing
 
 PATCH = 64  # side of a network's input
-DAMAGE_PATCH = 96  # telling a crack from a twig takes more of its surroundings
+DAMAGE_PATCH = 128  # telling a crack from a twig takes more of its surroundings
 KERNELS = {
     Resampling.BICUBIC: 0.6,
     Resampling.BOX: 0.28,
@@ -66,29 +64,17 @@ class Pictures:
             stock[:] = [*stock[-400:], make()]
         return stock[self.rng.integers(len(stock))]
 
-    def crop(self, side: int, drawn_share: float) -> ndarray:
+    def crop(self, side: int, drawn_share: float, finer_share: float = 0.2) -> ndarray:
         """A square, turned at random. It is the busier of two, since flat areas teach little."""
         rng, kind = self.rng, self.rng.random()
         if kind < drawn_share:
             source = self.stocked(self.drawings, lambda: drawing(rng, self.photograph()), 0.015)
         else:
-            source = self.stocked(self.collages, self.collage, 0.04) if kind > 0.8 else self.photograph()
+            source = self.stocked(self.collages, self.collage, 0.02) if kind > 1 - finer_share else self.photograph()
         return max((self.anywhere(source, side) for _ in range(2)), key=busyness)
 
-    @functools.cached_property
-    def suspects(self) -> list[tuple[ndarray, ndarray]]:
-        """Photographs, each with the places that the packaged network takes for damage."""
-        found = ((each, np.argwhere(find_damage(each, 0.6)[::2, ::2]) * 2) for each in self.photographs)
-        return [(each, places) for each, places in found if len(places)]
-
-    def suspect(self, side: int) -> ndarray:
-        photograph, places = self.suspects[self.rng.integers(len(self.suspects))]
-        return self.anywhere(photograph, side, self.rng.choice(places))
-
-    def anywhere(self, source: ndarray, side: int, holding: ndarray | None = None) -> ndarray:
+    def anywhere(self, source: ndarray, side: int) -> ndarray:
         y, x = self.rng.integers(SIDE - side + 1, size=2)
-        if holding is not None:
-            y, x = (holding - self.rng.integers(8, side - 8, size=2)).clip(0, SIDE - side)
         return np.rot90(source[y : y + side, x : x + side][:, :: self.rng.choice([1, -1])], int(self.rng.integers(4)))
 
 
@@ -190,7 +176,7 @@ def gauge_example(pictures: Pictures) -> Example:
 def bayer_example(pictures: Pictures) -> Example:
     """Half of them are strongly coloured or clipped, where photographs alone leave the network weakest."""
     rng = pictures.rng
-    pixels = recoloured(pictures.crop(PATCH, 0.1), rng, saturated_share=0.5, most=3)
+    pixels = recoloured(pictures.crop(PATCH, 0.06, 0.55), rng, saturated_share=0.45, most=3)
     if rng.random() < 0.1:
         pixels = (pixels * rng.uniform(0.4, 1.7, 3)).round().clip(0, 255).astype(np.uint8)
     return (planes(noisy(pixels, rng) if rng.random() < 0.05 else pixels),)
@@ -211,21 +197,21 @@ def damage_example(pictures: Pictures) -> Example:
     rng, side = pictures.rng, DAMAGE_PATCH
     zoom = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(1, 1.6)], p=[0.6, 0.28, 0.12])
     cut = round(side / zoom)
-    if rng.random() < 0.3:
-        source = pictures.suspect(cut)
-    else:
-        source = pictures.crop(cut, 0.15) if rng.random() < 0.6 else pictures.anywhere(pictures.photograph(), cut)
+    source = pictures.crop(cut, 0.12) if rng.random() < 0.7 else pictures.anywhere(pictures.photograph(), cut)
     sharp = np.asarray(Image.fromarray(recoloured(source, rng)).resize((side, side), Resampling.LANCZOS))
     clean = (marks.with_highlights(sharp, rng) if rng.random() < 0.08 else sharp).astype(float32)
-    is_old = rng.random() < 0.42
+    is_old = rng.random() < 0.38
     if is_old:  # a print is softer than what lies on it
         clean = spoiling.smoothed(clean, rng.uniform(0, 1.3))
         clean = clean.mean(2, keepdims=True).repeat(3, 2) if rng.random() < 0.7 else clean
         clean = spoiling.faded(clean, rng).astype(float32) if rng.random() < 0.5 else clean
+    tint = 1 - rng.random() ** 2 * float32([0, 0.25, 0.8]) * is_old
+    if rng.random() < 0.5:  # the bare paper in a crack has not yellowed
+        clean, tint = clean * tint, float32(1)
     clean = marks.with_caption(clean, rng) if rng.random() < 0.07 else clean
     pair = np.array([clean, marks.damaged(clean, pictures.marks, min(max(zoom, 0.7), 1.2), rng)])
     if is_old or rng.random() < 0.2:
-        blur, tint = rng.uniform(0, 0.8) * zoom, 1 - rng.random() ** 2 * float32([0, 0.2, 0.6]) * is_old
+        blur = rng.uniform(0, 0.8) * zoom
         pair = np.array([spoiling.smoothed(each, blur) * tint for each in pair])
     clean, scan = pair
     change = np.maximum.reduce([*abs(scan - clean).transpose(2, 0, 1)])

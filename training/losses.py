@@ -43,7 +43,7 @@ class Facets:
 
     def recaptured(self, u: Tensor, v: Tensor, scale: Tensor) -> Tensor:
         """At the places (u, v) of each cell."""
-        edges, cells, total = self.blurred(DECIMATION_BLUR / scale), u.shape[-1], torch.zeros(())
+        edges, cells, total = self.blurred(DECIMATION_BLUR / scale), u.shape[-1], u.new_zeros(())
         for j in (0, 1):
             for i in (0, 1):
                 x, y = functional.pad(u - i, (i, 1 - i)), functional.pad(v - j, (0, 0, j, 1 - j))
@@ -61,7 +61,8 @@ def restore_loss(
     network: nn.Module, picture: Tensor, flaws: Tensor, clean: Tensor, target: Tensor, *places: Tensor
 ) -> Tensor:
     """The error of the enlargement, and of the picture at its own size."""
-    scene = Facets(network, picture, (flaws + flaws.new_tensor(DOUBT) * torch.randn_like(flaws)).clamp(0))
+    doubts = torch.stack([doubt * torch.randn_like(flaws[:, 0]) for doubt in DOUBT], 1)
+    scene = Facets(network, picture, (flaws + doubts).clamp(0))
     return error(scene.recaptured(*places) - target, l1=0.6) + error(scene.at_own_size() - clean, l1=0.6)
 
 
@@ -91,13 +92,13 @@ def holes_loss(network: nn.Module, rough: Tensor, missing: Tensor, picture: Tens
 def damage_loss(network: nn.Module, scan: Tensor, change: Tensor, detail: Tensor) -> Tensor:
     """Cross-entropy, in which each mistake weighs what it would cost the picture."""
     logits = network(scan)
-    crowding = functional.interpolate(
-        functional.avg_pool2d((change > NOTICEABLE).float(), 16), scale_factor=16, mode="bilinear"
-    )
+    is_damaged = change > NOTICEABLE + 0.6 * detail  # on busy ground a repair would do more harm than a faint mark
+    crowding = functional.interpolate(functional.avg_pool2d(is_damaged.float(), 16), scale_factor=16, mode="bilinear")
     # A lone speck has few pixels, and would be drowned by a haze of them.
-    weight = (3.5 * change).clamp(max=1) ** 1.5 * 0.25 / (0.08 + crowding)
-    missed = (change > NOTICEABLE) * weight * functional.softplus(-logits)
-    needless = (change <= NOTICEABLE) * (0.1 + 2 * detail) * functional.softplus(logits)
+    calm = 0.008 / (0.008 + detail)  # where even a faint mark shows
+    weight = ((2.7 + 3 * calm) * change).clamp(max=1.3) ** 1.5 * 0.5 / (0.2 + crowding)
+    missed = is_damaged * weight * functional.softplus(-logits)
+    needless = ~is_damaged * (0.1 + 2 * detail) * functional.softplus(logits)
     return 10 * (missed + needless).mean()
 
 

@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,26 +17,33 @@ MARK = 200  # side of a scanned mark
 FINENESS = 3  # cracks are drawn this much finer, and reduced
 
 
-def scanned(paths: list[Path]) -> list[ndarray]:
+class Mark(NamedTuple):
+    opacity: ndarray
+    is_blob: bool  # such marks are kept small; larger ones are found in a reduced picture
+
+
+def scanned(paths: list[Path]) -> list[Mark]:
     """The marks in files that each hold a column of them. Specks are commonest, and count twice."""
     columns = (np.asarray(Image.open(path).convert("L")) / float32(255) for path in paths)
-    found = [mark for column in columns for mark in column.reshape(-1, MARK, MARK) if mark.max() > 0.2]
-    return found + [mark for mark in found if is_blob(mark)]
+    maps = (each for column in columns for each in column.reshape(-1, MARK, MARK) if each.max() > 0.2)
+    found = [Mark(each, is_solid(each)) for each in maps]
+    return found + [mark for mark in found if mark.is_blob]
 
 
-def is_blob(mark: ndarray) -> bool:
-    """Such marks are kept small. Larger ones are found in a reduced picture."""
-    return bool(cv2.erode(mark[::2, ::2], np.ones((6, 6))).max() > 0.3)
+def is_solid(opacity: ndarray) -> bool:
+    return bool(opacity[opacity > 0.7].sum() > 0.6 * opacity.sum())
 
 
-def placed(mark: ndarray, side: int, zoom: float, rng: Generator) -> ndarray:
-    """`mark` at some size and angle, with a part of it somewhere on a square."""
-    size = round(zoom * (log_uniform(rng, 8, 44) if is_blob(mark) or rng.random() < 0.3 else rng.uniform(70, 200)))
-    small = cv2.resize(mark[:, :: rng.choice([1, -1])], (size, size), interpolation=cv2.INTER_AREA)
+def placed(mark: Mark, side: int, zoom: float, rng: Generator) -> ndarray:
+    """`mark` at some size, stretch and angle, with a part of it somewhere on a square."""
+    size = zoom * (log_uniform(rng, 8, 48) if mark.is_blob or rng.random() < 0.15 else rng.uniform(70, 210))
+    sides = np.rint(size * np.exp(rng.normal(0, 0.15, 2))).astype(int).tolist()
+    small = cv2.resize(mark.opacity[:, :: rng.choice([1, -1])], sides, interpolation=cv2.INTER_AREA)
     y, x = np.unravel_index(np.argmax(small * rng.random(small.shape, float32)), small.shape)
     motion = cv2.getRotationMatrix2D((float(x), float(y)), rng.uniform(0, 360), 1)
     motion[:, 2] += rng.uniform(0, side, 2) - (x, y)
-    return cv2.warpAffine(small, motion, (side, side), flags=cv2.INTER_CUBIC).clip(0, 1)
+    kernel = cv2.INTER_CUBIC if rng.random() < 0.7 else cv2.INTER_NEAREST  # which keeps it as crisp as it was scanned
+    return (rng.uniform(0.9, 1.25) * cv2.warpAffine(small, motion, (side, side), flags=kernel)).clip(0, 1)
 
 
 @functools.cache
@@ -45,7 +53,7 @@ def crack(side: int, seed: int) -> ndarray:
     sheet = np.zeros((FINENESS * side,) * 2, np.uint8)
     is_straight = rng.random() < 0.25
     through, heading = rng.uniform(0.1, 0.9, 2) * len(sheet), rng.uniform(0, 2 * np.pi)
-    width = FINENESS * log_uniform(rng, 0.5, 2 if is_straight else 4)
+    width = FINENESS * log_uniform(rng, 0.5, 2 if is_straight else 5.5)
     runs = [(through, heading, width, 60), (through, heading + np.pi, width, int(rng.uniform(10, 90)))]
     roughness = 0.01 if is_straight else rng.uniform(0.1, 0.55)
     while runs:
@@ -63,25 +71,37 @@ def crack(side: int, seed: int) -> ndarray:
     return opacity * (1 + rng.uniform(0, 0.4) * grain(opacity.shape, rng.uniform(0.5, 4), rng)).clip(0, 1)
 
 
-def damaged(pixels: ndarray, marks: list[ndarray], zoom: float, rng: Generator) -> ndarray:
+def flecks(side: int, rng: Generator) -> ndarray:
+    """Dots and ticks of a pixel or two, as handling leaves all over a print."""
+    sheet = np.zeros((FINENESS * side,) * 2, np.uint8)
+    for _ in range(int(log_uniform(rng, 2, 30))):
+        at = rng.uniform(0, len(sheet), 2)
+        to = at + rng.normal(0, FINENESS * log_uniform(rng, 0.3, 4), 2)
+        cv2.line(sheet, *np.array([at, to], int).tolist(), rng.uniform(70, 255), int(rng.integers(2, 5)))
+    return cv2.resize(sheet, (side, side), interpolation=cv2.INTER_AREA) / float32(255)
+
+
+def damaged(pixels: ndarray, marks: list[Mark], zoom: float, rng: Generator) -> ndarray:
     """Float `pixels` under a few marks, light or dark, in the picture's own tint."""
     side, is_light = len(pixels), rng.random() < 0.66
     pixels = pixels.copy()
     tint = (pixels[::8, ::8].mean((0, 1)) - pixels[::8, ::8].mean()) * rng.uniform(0, 1) * (rng.random() < 0.6)
-    for _ in range(rng.choice([0, 1, 3, 6], p=[0.15, 0.2, 0.4, 0.25])):
-        is_crack = rng.random() < (0.16 if is_light else 0.03)
-        opacity = (
-            np.rot90(crack(side, int(rng.integers(3000))), int(rng.integers(4)))
-            if is_crack
-            else placed(marks[rng.integers(len(marks))], side, zoom, rng)
-        )
+    for _ in range(rng.choice([0, 1, 3, 7], p=[0.15, 0.25, 0.4, 0.2])):
+        is_crack = rng.random() < (0.13 if is_light else 0.03)
+        if is_crack:
+            opacity = np.rot90(crack(side, int(rng.integers(5000))), int(rng.integers(4)))
+        elif rng.random() < 0.06:
+            opacity = flecks(side, rng)
+        else:
+            opacity = placed(marks[rng.integers(len(marks))], side, zoom, rng)
         if is_crack and rng.random() < 0.4:  # the raised side of a crease throws a shadow
             shadow = np.roll(opacity, np.rint(zoom * rng.uniform(-1.5, 1.5, 2)).astype(int), (0, 1))
             pixels = pixels * (1 - rng.uniform(0.1, 0.5) * shadow[..., None])
         short = 50 * rng.random() ** 3
         colour = (255 - short if is_light != (rng.random() < 0.1) else short) + tint
-        under = opacity > 0
-        pixels[under] += rng.uniform(0.45, 1) * opacity[under, None] * (colour - pixels[under])
+        rows, columns = np.nonzero(opacity > 0.004)
+        under = pixels[rows, columns]
+        pixels[rows, columns] = under + rng.uniform(0.45, 1) * opacity[rows, columns, None] * (colour - under)
     return pixels.astype(float32)
 
 

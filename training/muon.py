@@ -15,13 +15,13 @@ class Muon:
         self.dtype = dtype
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
+    def step(self, rate: Tensor) -> None:
         for group, momentum in zip(self.groups, self.momenta, strict=True):
             gradient = torch.stack([each.grad.flatten(1) for each in group])
             updates = self.orthogonal(gradient.lerp(momentum.lerp_(gradient, 0.05), 0.95))
             for weight, update in zip(group, updates, strict=True):
                 # Through `data`, since another worker may be between its forward and backward passes.
-                weight.data.sub_(update.reshape(weight.shape) + DECAY * weight.data, alpha=rate)
+                weight.data.addcmul_(update.reshape(weight.shape).add(weight.data, alpha=DECAY), rate, value=-1)
 
     def orthogonal(self, x: Tensor) -> Tensor:
         if x.shape[1] > x.shape[2]:

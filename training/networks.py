@@ -185,10 +185,11 @@ class Damage(nn.Module):
         self.body = Level(levels, Block)
         self.head = nn.Conv2d(levels[0][0], 4 * (1 + STANDING), 1)
         self.head.weight.data *= 0.1
+        self.gains = nn.Buffer(torch.tensor(FEATURE_GAINS)[:, None, None], persistent=False)
+        self.means = nn.Buffer(torch.tensor(FEATURE_MEANS)[:, None, None], persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
-        gains, means = (features.new_tensor(each)[:, None, None] for each in (FEATURE_GAINS, FEATURE_MEANS))
-        features = features * gains - means
+        features = features * self.gains - self.means
         odds, weights = (
             functional.pixel_shuffle(self.head(self.body(self.stem(features), (), ())), 2)
             .float()

@@ -12,14 +12,11 @@ from torch import nn
 from torch.utils.data import DataLoader, IterableDataset
 
 from training.examples import EXAMPLES, Example, Pictures, split
-from training.losses import LOSSES
-from training.muon import Muon
+from training.learning import DEVICE, Learner
 from training.networks import NETWORKS
 
-CHECKPOINT_SECONDS = 120
+CHECKPOINT_SECONDS = 60
 WARM_UP_STEPS = 100
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-HAS_BFLOAT16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()  # without it, a CPU is far slower at them
 
 
 class Stream(IterableDataset[Example]):
@@ -44,6 +41,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--rate", type=float, default=0.003)
     parser.add_argument("--workers", type=int, default=1 if DEVICE == "cuda" else os.cpu_count())
     parser.add_argument("--loaders", type=int, default=0, help="processes that make examples; a GPU needs several")
+    parser.add_argument("--reuse", type=int, default=6, help="steps that a GPU takes for each new batch")
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args()
 
@@ -55,36 +53,25 @@ def save(network: nn.Module, seconds: float, path: Path) -> None:
     partial.replace(path)
 
 
-def work(rank: int, network: nn.Module, args: argparse.Namespace, began: float, seed: int) -> None:
+def work(rank: int, network: nn.Module, args: argparse.Namespace, seconds: float) -> None:
     """One single-threaded worker. All update the same weights with no locks, which beats threads on a CPU."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    torch.manual_seed(seed + rank)
-    inner = [p for name, p in network.named_parameters() if p.ndim == 4 and "body." in name]
-    outer = [p for p in network.parameters() if all(p is not q for q in inner)]
-    muon = Muon(inner, torch.bfloat16 if HAS_BFLOAT16 else torch.float32)
-    adam = torch.optim.Adam(outer, betas=(0.9, 0.99), fused=True)
+    torch.manual_seed(1000 * (args.seed + int(seconds)) + rank)  # a resumed run sees new examples
+    learner = Learner(args.name, network)
     batches = DataLoader(Stream(args.name, split(args.pictures)[0], args.marks), args.batch, num_workers=args.loaders)
-    reported, losses = time.time(), []
-    for step, (picture, *rest) in enumerate(batches, 1):
+    losses = learner.losses(batches, args.reuse)
+    next(losses)  # the clock starts once all is loaded and compiled
+    began, reported, recent = time.time() - seconds, time.time(), []
+    for step, loss in enumerate(losses, 1):
         remaining = 1 - (time.time() - began) / (60 * args.minutes)
         if remaining <= 0:
             break
-        picture = picture.to(DEVICE, memory_format=torch.channels_last)
-        with torch.autocast(DEVICE, torch.bfloat16, enabled=HAS_BFLOAT16):
-            loss = LOSSES[args.name](network, picture, *(part.to(DEVICE) for part in rest))
-        if not loss.isfinite():
-            continue
-        loss.backward()
-        rate = args.rate * remaining * min(1, step / WARM_UP_STEPS)
-        adam.param_groups[0]["lr"] = 0.4 * rate
-        adam.step()
-        muon.step(rate)
-        network.zero_grad()
-        losses.append(loss.item())
+        learner.rate.fill_(args.rate * remaining * min(1, step / WARM_UP_STEPS))
+        recent.append(loss.clone())
         if time.time() > reported + CHECKPOINT_SECONDS:
-            print(f"{1 - remaining:.0%} worker {rank} step {step} loss {np.mean(losses):.5f}", flush=True)
-            reported, losses = time.time(), []
+            print(f"{1 - remaining:.0%} worker {rank} step {step} loss {torch.stack(recent).nanmean():.5f}", flush=True)
+            reported, recent = time.time(), []
             if rank == 0:
                 save(network, reported - began, args.checkpoint)
 
@@ -100,8 +87,10 @@ def main() -> None:
     elif args.start_from:
         network.load_state_dict({name: torch.from_numpy(value) for name, value in np.load(args.start_from).items()})
     network.to(DEVICE, memory_format=torch.channels_last).share_memory()
-    seed = 1000 * (args.seed + int(seconds))  # a resumed run sees new examples
-    torch.multiprocessing.spawn(work, (network, args, time.time() - seconds, seed), args.workers)
+    if args.workers == 1:
+        work(0, network, args, seconds)
+    else:
+        torch.multiprocessing.spawn(work, (network, args, seconds), args.workers)
     save(network, 60 * args.minutes, args.checkpoint)
 
 
