@@ -1,6 +1,7 @@
 # Sourced by the scripts beside the README. `prepare EXTRAS` leaves everything installed in $root/.venv.
 
 root="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+python="python$(<"$root/.python-version")"
 
 # What Qt needs on a bare Debian or Ubuntu. Other systems' desktops have it already.
 SYSTEM_PACKAGES=(
@@ -19,7 +20,7 @@ install_system_packages() {
         is_installed "$package" || missing+=("$package")
     done
     is_installed libglib2.0-0 libglib2.0-0t64 || missing+=(libglib2.0-0)
-    python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
+    "$python" -c 'import ensurepip' 2>/dev/null || missing+=("$python-venv")
     ((${#missing[@]})) || return 0
     echo "Installing system packages: ${missing[*]}" >&2
     ((EUID == 0)) || as_root=(sudo)
@@ -29,10 +30,14 @@ install_system_packages() {
 
 prepare() {
     local stamp="$root/.venv/installed-$1"
+    if ! "$python" -c '' 2>/dev/null; then
+        echo "BEI Studio needs $python, which was not found. Not all of its libraries are built for later ones yet." >&2
+        return 1
+    fi
     install_system_packages
+    [ -x "$root/.venv/bin/$python" ] || "$python" -m venv --clear "$root/.venv"
     cmp -s "$root/pyproject.toml" "$stamp" && return
     echo "Installing BEI Studio into $root/.venv" >&2
-    [ -x "$root/.venv/bin/pip" ] || python3 -m venv "$root/.venv"
     "$root/.venv/bin/pip" install --quiet --editable "$root[$1]" >&2
     cp "$root/pyproject.toml" "$stamp"
 }

@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
+          python-version-file: .python-version
       - run: source packaging/environment.sh && install_system_packages
       - run: pip install ".[bundle]" && python packaging/bundle.py
       - run: python packaging/try_out.py dist/bei-studio/bei-studio

@@ -119,7 +119,7 @@ def entered(order: Order, outcome: Outcome) -> Update:
 
 def run_batch(
     job: Job, items: Sequence[Item], *, overwrite: bool = False, scheduler: str | None = None, make_folders: bool = True
-) -> Generator[Update, None, None]:
+) -> Generator[Update]:
     """Yields each item's progress and, once, its end. Closing the generator stops the work and leaves no partial file.
 
     Unless `overwrite`, the only files replaced are our own stale results, so a stopped run resumes. No input is ever
@@ -173,7 +173,7 @@ def judge(index: int, source: Path, target: Path, job_identity: str, inputs: set
     return partial(ledger.has_digest, record.result_digest)
 
 
-def run_here(job: Job, orders: list[Order]) -> Generator[Update, None, None]:
+def run_here(job: Job, orders: list[Order]) -> Generator[Update]:
     shares: dict[int, float] = {}
     stopping = threading.Event()
 
@@ -228,7 +228,7 @@ def connected(address: str) -> Iterator[Any]:
             log.setLevel(level)
 
 
-def run_on_cluster(job: Job, orders: list[Order], address: str) -> Generator[Update, None, None]:
+def run_on_cluster(job: Job, orders: list[Order], address: str) -> Generator[Update]:
     waiting = (replace(order, source=order.source.absolute(), target=order.target.absolute()) for order in orders)
     running: dict[Any, Order] = {}
     with connected(address) as client:

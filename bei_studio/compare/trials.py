@@ -54,7 +54,7 @@ class Trial:
         """Of the results."""
         return Evaluator(self.picture).camera(self.recipe).size
 
-    def cropped(self, box: Box, flaws: Flaws | None = None) -> "Trial":
+    def cropped(self, box: Box, flaws: Flaws | None = None) -> Trial:
         """The same trial on the input pixels `box`. In a mosaic it starts on even ones, which keeps the pattern.
 
         `flaws` are those of the whole, so that the part is not gauged by itself.
@@ -76,7 +76,7 @@ class Trial:
         picture = replace(picture, pixels=picture.pixels[box.slices], more=(), sensor=sensor)
         return replace(self, picture=picture, recipe=part, truth=truth)
 
-    def against(self, truth: ArrayLike, degradation: str = "unknown") -> "Trial":
+    def against(self, truth: ArrayLike, degradation: str = "unknown") -> Trial:
         """The trial of reaching a picture that is known to be right."""
         truth = checked(truth)
         (width, height), size = self.picture.size, bounds(truth).size

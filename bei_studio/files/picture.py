@@ -35,29 +35,29 @@ class Picture:
     resolution: Resolution | None = None
     metadata: Metadata = field(default_factory=dict)
     lossless: bool = True
-    more: tuple["Picture", ...] = ()
+    more: tuple[Picture, ...] = ()
     duration: int | None = None
     loops: int = 0
     notes: tuple[str, ...] = ()
-    sensor: "Sensor | None" = None  # for a raw whose pixels are still the mosaic
+    sensor: Sensor | None = None  # for a raw whose pixels are still the mosaic
     no_data: float | None = None
     has_extra_band: bool = False
     name: str = ""  # of one frame among those of several files
-    burst: "Burst | None" = None  # for the reference of a merge
+    burst: Burst | None = None  # for the reference of a merge
 
     @property
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
 
     @property
-    def frames(self) -> tuple["Picture", ...]:
+    def frames(self) -> tuple[Picture, ...]:
         return (replace(self, more=()), *self.more)
 
     def resolution_at(self, size: tuple[int, int], placement: ndarray | None = None) -> Resolution | None:
         """The resolution at which things print as large as before. `placement` is as in `Output`."""
         return self.resolution and Placement.of(self.size, size, placement).density(*self.resolution)
 
-    def with_pixels(self, pixels: ndarray) -> "Picture":
+    def with_pixels(self, pixels: ndarray) -> Picture:
         """The same view in other pixels: the print size stays, and the metadata follows.
 
         Raises ValueError if that would leave further frames at the old size.

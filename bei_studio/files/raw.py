@@ -89,7 +89,7 @@ class Sensor:
         encode(self.samples, self.black, full, factors, self.shading, curves()[1], mosaic)
         return mosaic
 
-    def cut(self, box: Box) -> "Sensor":
+    def cut(self, box: Box) -> Sensor:
         """The part `box`, which starts on an even row and column."""
         samples, shading = (np.ascontiguousarray(each[box.slices]) for each in (self.samples, self.shading))
         return replace(self, samples=samples, shading=shading)

@@ -128,7 +128,7 @@ def write_outputs(
     def progress(share: float) -> None:
         report((current + share) / len(outputs))
 
-    def frames() -> Generator[Frame, None, None]:
+    def frames() -> Generator[Frame]:
         nonlocal current
         for current, output in enumerate(outputs):  # noqa: B007 (`progress` reads it)
             shape = (*output.size[::-1], depths.stored_channels(output.like, format))

@@ -56,7 +56,7 @@ class Application(QApplication):
             self.window.opening.open_paths(paths)
 
 
-def warm_up() -> Generator[object, None, None]:
+def warm_up() -> Generator[object]:
     """Compile or load the kernels and networks, most wanted first, while the user is still choosing a picture."""
     picture = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
     small = picture[:16, :16]
@@ -64,7 +64,7 @@ def warm_up() -> Generator[object, None, None]:
         np.tile(picture, (2, 4, 1)), 1.25, noise=0.01, clean=1
     )  # as large as two tiles, to reserve their memory
     yield api.upscale(picture, 1.25, clean=0)
-    yield stretch(blank((9, 9)), blank((4, 4)), QRectF(0, 0, 9, 9), QRectF(0, 0, 9, 9))
+    stretch(blank((9, 9)), blank((4, 4)), QRectF(0, 0, 9, 9), QRectF(0, 0, 9, 9))
     yield api.inpaint(small, np.eye(16))
     yield api.render(small, Recipe(scale=1.25, rotate=3, exposure=1))
     yield api.infer(small, "bei").sigma

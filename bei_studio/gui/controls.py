@@ -4,7 +4,6 @@ import html
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPalette, QStandardItemModel
@@ -29,7 +28,6 @@ from PySide6.QtWidgets import (
 from bei_studio.gui.icons import SIDE, show_icon
 
 STEPS = 1000
-Widget = TypeVar("Widget", bound=QWidget)
 
 
 @contextmanager
@@ -62,7 +60,7 @@ def column(*items: QWidget | QLayout | None) -> QBoxLayout:
     return filled(QVBoxLayout(), items)
 
 
-def configured(widget: Widget, **properties: object) -> Widget:
+def configured[Widget: QWidget](widget: Widget, **properties: object) -> Widget:
     """`widget`, with Qt properties set by name."""
     for name, value in properties.items():
         widget.setProperty(name, value)

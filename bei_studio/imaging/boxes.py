@@ -26,46 +26,46 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def grown(self, margin: int) -> "Box":
+    def grown(self, margin: int) -> Box:
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
-    def aligned(self, step: int) -> "Box":
+    def aligned(self, step: int) -> Box:
         """The smallest box around this one whose sides lie on multiples of `step`."""
         left, top, right, bottom = self
         return Box(left - left % step, top - top % step, right + -right % step, bottom + -bottom % step)
 
-    def scaled(self, factor: float) -> "Box":
+    def scaled(self, factor: float) -> Box:
         left, top, right, bottom = (side * factor for side in self)
         return Box(math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom))
 
-    def clipped(self, other: "Box") -> "Box":
+    def clipped(self, other: Box) -> Box:
         left, top = max(self.left, other.left), max(self.top, other.top)
         return Box(left, top, max(left, min(self.right, other.right)), max(top, min(self.bottom, other.bottom)))
 
-    def joined(self, other: "Box") -> "Box":
+    def joined(self, other: Box) -> Box:
         """The smallest box around both."""
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+        return Box(*map(min, self[:2], other[:2], strict=True), *map(max, self[2:], other[2:], strict=True))
 
-    def moved(self, x: int, y: int) -> "Box":
+    def moved(self, x: int, y: int) -> Box:
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
-    def within(self, other: "Box") -> "Box":
+    def within(self, other: Box) -> Box:
         """This box, counted from the corner of `other`."""
         return self.moved(-other.left, -other.top)
 
-    def around(self, other: "Box", size: Size) -> "Box":
+    def around(self, other: Box, size: Size) -> Box:
         """The part of this box, of at most `size`, that is nearest the middle of `other`."""
-        width, height = map(min, size, self.size)
+        width, height = map(min, size, self.size, strict=True)
         left = min(max((other.left + other.right - width) // 2, self.left), self.right - width)
         top = min(max((other.top + other.bottom - height) // 2, self.top), self.bottom - height)
         return Box(left, top, left + width, top + height)
 
-    def distance(self, other: "Box") -> float:
+    def distance(self, other: Box) -> float:
         """Between the centres."""
         left, top, right, bottom = (mine - theirs for mine, theirs in zip(self, other, strict=True))
         return math.hypot(left + right, top + bottom) / 2
 
-    def tiles(self, size: Size, touching: "Box | None" = None) -> list["Box"]:
+    def tiles(self, size: Size, touching: Box | None = None) -> list[Box]:
         """This box cut into tiles, in reading order; only those that overlap `touching`, if it is given."""
         part = self if touching is None else self.clipped(touching)
         width, height = size
@@ -73,7 +73,7 @@ class Box(NamedTuple):
         rows = range(part.top - (part.top - self.top) % height, part.bottom, height)
         return [Box(x, y, x + width, y + height).clipped(self) for y in rows for x in columns] if part.area else []
 
-    def strips(self, area: int) -> list["Box"]:
+    def strips(self, area: int) -> list[Box]:
         """This box cut into bands of whole rows, of about `area` pixels each."""
         width = max(self.size[0], 1)
         return self.tiles((width, max(area // width, 1)))

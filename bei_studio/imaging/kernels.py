@@ -4,17 +4,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numpy import float32
 
 from bei_studio.imaging.kernel_cache import hasten
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CORES = int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 # No reassociation: it could round a flat picture unevenly.
@@ -45,7 +41,7 @@ ERF_TERMS = tuple(
 np.empty(30 << 20, np.uint8)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use, and keep the result on disk. Kernels are serial: `in_parallel` spreads them."""
     compiled = numba.njit(**OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so every run compiles
@@ -54,18 +50,18 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a kernel that has to vectorise with its caller's loop."""
     return cast(Function, numba.njit(inline="always", **OPTIONS)(function))
 
 
-def part(function: Function) -> Function:
+def part[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a kernel that LLVM inlines, which compiles far sooner than Numba's own inlining."""
     options: dict[str, Any] = OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 
-def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
+def in_parallel[Item, Result](job: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
     """`map` on all cores. It works only a little ahead of its reader, so closing it cancels the rest."""
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(CORES) as pool:
@@ -86,12 +82,12 @@ def clamp(value: float32, low: float32, high: float32) -> float32:
     return min(max(value, low), high)
 
 
-def for_each(job: Callable[[Item], object], items: Iterable[Item], is_small: bool = False) -> None:
+def for_each[Item](job: Callable[[Item], object], items: Iterable[Item], is_small: bool = False) -> None:
     """Work that `is_small` is done sooner than threads are started for it."""
     deque(map(job, items) if is_small else in_parallel(job, items), maxlen=0)
 
 
-def finish(steps: Iterable[Result]) -> Result:
+def finish[Result](steps: Iterable[Result]) -> Result:
     """Run a generator of progress to its end, and return the last thing it yields."""
     return deque(steps, maxlen=1).pop()
 

@@ -21,7 +21,7 @@ class Mask:
     blocks: frozenset[tuple[Box, bytes]] = field(default=frozenset(), repr=False)  # packed bits; none is all false
 
     @classmethod
-    def of(cls, array: ArrayLike) -> "Mask":
+    def of(cls, array: ArrayLike) -> Mask:
         bits = np.asarray(array).astype(bool, copy=False)
         if bits.ndim not in (2, 3):
             raise ValueError(f"A mask must have the shape (height, width) or the picture's, not {bits.shape}.")
@@ -32,13 +32,13 @@ class Mask:
     def __bool__(self) -> bool:
         return bool(self.blocks)
 
-    def __or__(self, other: "Mask") -> "Mask":
+    def __or__(self, other: Mask) -> Mask:
         return self._combined(other, np.bitwise_or)
 
-    def __and__(self, other: "Mask") -> "Mask":
+    def __and__(self, other: Mask) -> Mask:
         return self._combined(other, np.bitwise_and)
 
-    def __sub__(self, other: "Mask") -> "Mask":
+    def __sub__(self, other: Mask) -> Mask:
         return self._combined(other, lambda mine, theirs: mine & ~theirs)
 
     @property
@@ -77,7 +77,7 @@ class Mask:
                 out[part.within(box).slices] = self._unpacked(block, bits)[part.within(block).slices]
         return out
 
-    def painted(self, box: Box, bits: ndarray) -> "Mask":
+    def painted(self, box: Box, bits: ndarray) -> Mask:
         """This mask with `bits` in `box`."""
         blocks = dict(self.blocks)
         for block in self.box.tiles((SIDE, SIDE), box):
@@ -92,7 +92,7 @@ class Mask:
                 blocks[block] = np.packbits(new).tobytes()
         return Mask(self.shape, frozenset(blocks.items()))
 
-    def _combined(self, other: "Mask", combine: Callable[[ndarray, ndarray], ndarray]) -> "Mask":
+    def _combined(self, other: Mask, combine: Callable[[ndarray, ndarray], ndarray]) -> Mask:
         both, blocks = (dict(self.blocks), dict(other.blocks)), set()
         for block in both[0].keys() | both[1].keys():
             bits = combine(*(np.frombuffer(each.get(block, b"\0"), np.uint8) for each in both))

@@ -3,11 +3,10 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from numpy import ndarray
 
-Result = TypeVar("Result")
 Report = Callable[[float], object]  # called with the share done; it may raise to cancel
 
 
@@ -16,14 +15,14 @@ class Step(NamedTuple):
     draft: ndarray | None = None  # the picture so far; the work goes on writing to it
 
 
-Steps = Generator[Step, None, Result]
+type Steps[Result] = Generator[Step, None, Result]
 
 
 def ignore(*_: object) -> None:
     pass
 
 
-def spanning(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
+def spanning[Result](steps: Steps[Result], start: float, end: float) -> Steps[Result]:
     """`steps` as the part of a longer work from the share `start` to `end`."""
     with closing(steps):
         while True:
@@ -34,7 +33,7 @@ def spanning(steps: Steps[Result], start: float, end: float) -> Steps[Result]:
             yield Step(start + share * (end - start), draft)
 
 
-def outcome(steps: Steps[Result], report: Report | None = None) -> Result:
+def outcome[Result](steps: Steps[Result], report: Report | None = None) -> Result:
     """Run `steps` to their end."""
     with closing(steps):
         while True:

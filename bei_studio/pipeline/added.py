@@ -15,7 +15,7 @@ LIST = "models.json"
 def listed() -> list[str]:
     try:
         return list(filter(is_model_file, json.loads((state_folder() / LIST).read_bytes())))
-    except (OSError, ValueError, TypeError):  # none yet; or damaged, and then adding one starts it anew
+    except OSError, ValueError, TypeError:  # none yet; or damaged, and then adding one starts it anew
         return []
 
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy import ndarray
 
@@ -31,7 +31,6 @@ from bei_studio.scene.scene import Scene
 from bei_studio.scene.tiles import CACHE_BYTES, Tiles
 
 STAGES = (MERGE, DEVELOP, FIND, REPAIR)  # those that change the picture's own pixels, in order
-Value = TypeVar("Value")
 
 
 class Evaluator:
@@ -52,7 +51,7 @@ class Evaluator:
         self.kept = {} if kept is None else kept
         self._cache: dict[object, tuple[Hashable, Any]] = {}
 
-    def fork(self) -> "Evaluator":
+    def fork(self) -> Evaluator:
         """One that starts from this one's cache, for work that goes on while the recipe changes."""
         other = copy.copy(self)
         other._cache = dict(self._cache)
@@ -153,7 +152,7 @@ class Evaluator:
         """An observation looks at all of a picture that is not 8-bit, so it is worth keeping."""
         return self._cached(slot, (key, infer.stated(recipe)), lambda: observed(picture, recipe))
 
-    def _cached(self, slot: str, key: Hashable, make: Callable[[], Value]) -> Value:
+    def _cached[Value](self, slot: str, key: Hashable, make: Callable[[], Value]) -> Value:
         entry = self._cache.get(slot)
         if entry is None or entry[0] != key:
             entry = self._cache[slot] = key, make()

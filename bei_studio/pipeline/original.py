@@ -21,14 +21,14 @@ class Original:
     name: str
     data: bytes
     dump: Dump | None = None
-    more: tuple["Original", ...] = ()  # the other files of a burst
+    more: tuple[Original, ...] = ()  # the other files of a burst
 
     @classmethod
-    def of(cls, path: Path, dump: Dump | None = None) -> "Original":
+    def of(cls, path: Path, dump: Dump | None = None) -> Original:
         return cls(path.name, path.read_bytes(), dump if dump and is_dump(path, dump) else None)
 
     @classmethod
-    def of_picture(cls, name: str, picture: Picture) -> "Original":
+    def of_picture(cls, name: str, picture: Picture) -> Original:
         """For a stretch of a video, whose whole file would be too much to keep."""
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             write(Path(folder, "frames.tif"), picture)

@@ -47,7 +47,7 @@ class Project:
     def recipe(self) -> Recipe:
         return self.history[self.current]
 
-    def followed_by(self, recipe: Recipe) -> "Project":
+    def followed_by(self, recipe: Recipe) -> Project:
         """With one more step, in the place of any that were undone."""
         history = self.history[: self.current + 1] + (recipe,) * (recipe != self.recipe)
         return replace(self, history=history, current=len(history) - 1)

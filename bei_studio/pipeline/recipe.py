@@ -98,7 +98,7 @@ class Recipe:
         """The stated noise, if the prior reads it even when it does not clean."""
         return self.capture_noise if prior_named(self.prior).reads_capture else None
 
-    def repairing(self, mask: Mask | None, seed: int = 0) -> "Recipe":
+    def repairing(self, mask: Mask | None, seed: int = 0) -> Recipe:
         """This recipe with one more repair, by its prior, and with no mask left over."""
         if mask is None:
             return replace(self, mask=None)
@@ -106,26 +106,26 @@ class Recipe:
         how = own.prior, own.given_settings, own.modelled_noise, own.wrap, own.keeps_grain, own.avoided
         return replace(self, repairs=(*self.repairs, Repair(mask, *how, seed)), mask=None)
 
-    def retried(self) -> "Recipe":
+    def retried(self) -> Recipe:
         """This recipe with its last repair made from other texture, and as repairs are now to be made."""
         *earlier, last = self.repairs
         again = replace(last, keeps_grain=self.keeps_grain, avoided=self.avoided, seed=last.seed + 1, absent_model=None)
         return replace(self, repairs=(*earlier, again))
 
-    def under(self, prior: str) -> "Recipe":
+    def under(self, prior: str) -> Recipe:
         """This recipe with another prior, and without the settings that it would not show."""
         if prior == self.prior:
             return self
         capture_blur = self.capture_blur if prior_named(prior).reads_capture else None
         return replace(self, prior=prior, settings={}, capture_blur=capture_blur)
 
-    def changed(self, **fields: Any) -> "Recipe":
+    def changed(self, **fields: Any) -> Recipe:
         """This recipe with other `fields`. A scale, a size and a paper take each other's place, and a prior takes
         the old one's settings away."""
         sizes: dict[str, Any] = dict.fromkeys(SIZES) if fields.keys() & SIZES else {}
         return replace(self.under(fields.get("prior", self.prior)), **sizes | fields)
 
-    def borrowed(self) -> "Recipe":
+    def borrowed(self) -> Recipe:
         """This recipe for another picture: without what names a place in this one."""
         unframed = replace(self, crop=None, rotate=0.0, flip=False, first_frame=False, merge=False, reference=0)
         return replace(unframed, repairs=(), mask=None, avoided=None)

@@ -62,7 +62,7 @@ class Tone:
     white: Colour
 
     @classmethod
-    def of(cls, recipe: Recipe, applied: Colour = NO_GAINS) -> "Tone | None":
+    def of(cls, recipe: Recipe, applied: Colour = NO_GAINS) -> Tone | None:
         """What is left to do to a picture that has had some gains `applied` already; None if nothing."""
         black, white = by_channel("black point", recipe.black, 0, 1), by_channel("white point", recipe.white, 0, 1)
         if np.subtract(white, black).min() < LEAST_SPAN - 1e-9:

@@ -30,7 +30,7 @@ def fill(
     first: Box | None = None,
     within: Box | None = None,
     texture: Texture | None = None,
-) -> Generator[tuple[Box, float], None, None]:
+) -> Generator[tuple[Box, float]]:
     """Write the missing samples into `out`, which holds the observed ones, starting near `first`.
 
     Given `within`, only the boxes that touch it are filled. Yields each box as it is finished, with the share done.

@@ -113,7 +113,7 @@ def improve(
 
 
 @inlined
-def within(bits: uint64, radius: int) -> int:
+def within(bits: uint64, radius: int) -> np.int64:
     """From -radius to radius, by the lowest 16 bits."""
     return (np.int64(bits & uint64(0xFFFF)) * (2 * radius + 1) >> 16) - radius
 

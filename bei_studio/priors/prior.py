@@ -64,7 +64,7 @@ class Prior:
             known[name].check(value)
         return given
 
-    def model_for(self, observation: "Observation", settings: Settings, cleans: bool = False) -> "FillingModel":
+    def model_for(self, observation: Observation, settings: Settings, cleans: bool = False) -> FillingModel:
         module, name = (self.cleaner if cleans and self.cleaner else self.model).split(":")
         given = self.check(settings)
         try:
@@ -73,7 +73,7 @@ class Prior:
             raise ValueError(f"The {self.name} prior is broken ({cause(error)}).") from error
         return kind(observation, **given)
 
-    def filler_for(self, observation: "Observation", settings: Settings) -> "FillingModel":
+    def filler_for(self, observation: Observation, settings: Settings) -> FillingModel:
         """The model that makes a repair."""
         return self.model_for(observation, settings)
 

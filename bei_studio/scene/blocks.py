@@ -27,7 +27,7 @@ class Blocks:
     def nbytes(self) -> int:
         return self.planes.nbytes
 
-    def cut(self, box: Box) -> "Blocks":
+    def cut(self, box: Box) -> Blocks:
         return Blocks(cut_planes(self.planes[None], *box)[0])
 
     def render(self, places: Places, camera: Camera) -> ndarray:

@@ -80,7 +80,7 @@ class Burst:
         phases = np.exp(2j * np.pi * np.array([view.motion.places(*lattice) for view in self.views]))
         return float(abs(phases.mean(0)).prod(0).mean())
 
-    def without(self, *masks: Mask) -> "Burst":
+    def without(self, *masks: Mask) -> Burst:
         return replace(self, repaired=self.repaired + masks)
 
     def samples(self, view: View, box: Box) -> Samples | None:

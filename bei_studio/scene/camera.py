@@ -72,7 +72,7 @@ class Camera:
         grain: float = 0,
         clean: float | None = None,
         detail: float | None = None,
-    ) -> "Camera":
+    ) -> Camera:
         require_amount("blur", blur or 0)
         require_amount("noise", grain)
         require_amount("amount of cleaning", 0 if clean is None else clean, 1)
@@ -115,12 +115,12 @@ class Camera:
         return is_same and not self.framing.tilt and not self.clean and not self.is_merged and not self.detail
 
     @property
-    def unreduced(self) -> "Camera":
-        width, height = map(max, self.size, self.framing.size)
+    def unreduced(self) -> Camera:
+        width, height = map(max, self.size, self.framing.size, strict=True)
         return replace(self, size=(width, height))
 
     @property
-    def sharp(self) -> "Camera":
+    def sharp(self) -> Camera:
         """This camera without the blur of the capture, which is a flaw to clean."""
         return replace(self, capture_blur=min(self.capture_blur, DECIMATION_BLUR))
 

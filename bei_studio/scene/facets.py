@@ -34,7 +34,7 @@ class Facets:
     def nbytes(self) -> int:
         return self.colour.nbytes + self.geometry.nbytes
 
-    def cut(self, box: Box) -> "Facets":
+    def cut(self, box: Box) -> Facets:
         """The facets of `box`. Past the field's sides, the outermost facets reach on."""
         inside = box.clipped(Box(0, 0, self.colour.shape[3], self.colour.shape[2]))
         colour, geometry = (cut_planes(planes, *box) for planes in (self.colour, self.geometry))

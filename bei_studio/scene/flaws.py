@@ -24,7 +24,7 @@ class Flaws(NamedTuple):
         """Sharp, clean pictures gauge no higher, and are better left as they are."""
         return self.are_within(SLIGHT)
 
-    def are_within(self, limits: "Flaws") -> bool:
+    def are_within(self, limits: Flaws) -> bool:
         return all(own <= limit for own, limit in zip(self, limits, strict=True))
 
     @property
@@ -37,7 +37,7 @@ class Flaws(NamedTuple):
         return np.array([self.softness / 2, np.sqrt(self.noise / 0.2), np.sqrt(self.compression / 3)], np.float32)
 
     @classmethod
-    def decoded(cls, codes: ndarray) -> "Flaws":
+    def decoded(cls, codes: ndarray) -> Flaws:
         softness, noise, compression = map(float, codes)
         return cls(2 * softness, 0.2 * noise**2, 3 * compression**2)
 

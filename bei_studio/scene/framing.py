@@ -53,7 +53,7 @@ class Framing:
     turns: int = 0
 
     @classmethod
-    def of(cls, source: Size, crop: Sequence[int] | None = None, rotate: float = 0, flip: bool = False) -> "Framing":
+    def of(cls, source: Size, crop: Sequence[int] | None = None, rotate: float = 0, flip: bool = False) -> Framing:
         """A tilted crop shrinks about its centre until it has no empty corner."""
         if not isinstance(rotate, Real) or not -360 <= float(rotate) <= 360:
             raise ValueError(f"The rotation must be a number of degrees from -360 to 360, not {rotate}.")

@@ -25,7 +25,7 @@ class Grid:
     def nbytes(self) -> int:
         return self.planes.nbytes
 
-    def cut(self, box: Box) -> "Grid":
+    def cut(self, box: Box) -> Grid:
         return Grid(cut_planes(self.planes[None], *box.scaled(self.fineness))[0], self.fineness, self.filter)
 
     def render(self, places: Places, camera: Camera) -> ndarray:

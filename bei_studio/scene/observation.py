@@ -57,10 +57,10 @@ class Observation:
         )
 
     @classmethod
-    def of(cls, image: "ArrayLike | Observation") -> "Observation":
+    def of(cls, image: ArrayLike | Observation) -> Observation:
         return image if isinstance(image, Observation) else cls(np.asarray(image))
 
-    def with_pixels(self, pixels: ndarray) -> "Observation":
+    def with_pixels(self, pixels: ndarray) -> Observation:
         """Another picture of the same thing, with nothing missing and the same levels."""
         other = replace(self, pixels=pixels, missing=None)
         object.__setattr__(other, "levels", self.levels)

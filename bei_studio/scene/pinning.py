@@ -25,7 +25,7 @@ def pin(fine: ndarray, planes: ndarray, window: Box, observation: Observation, d
     """Change and clip `fine`, an enlargement by a whole scale of the `planes` at `window`. Returns what was added, on
     the input pixels. Only one that `drifts` gets the broad change."""
     scale, limits = fine.shape[1] // planes.shape[1], np.array(observation.limits, float32)
-    rows, columns = map(block_starts, window.slices, observation.pixels.shape)
+    rows, columns = map(block_starts, window.slices, observation.pixels.shape, strict=False)
     down, across = ((np.arange(side) + 0.5) / scale - 0.5 for side in fine.shape[1:])
     index, weight, _ = taps(down, planes.shape[1], LINEAR)
     added = np.zeros(planes.shape, float32)

@@ -20,10 +20,10 @@ class Places(NamedTuple):
     columns: ndarray
     is_lattice: bool = True
 
-    def warped(self, across: Warp, down: Warp) -> "Places":
+    def warped(self, across: Warp, down: Warp) -> Places:
         return Places(down(self.rows), across(self.columns), self.is_lattice)
 
-    def moved(self, x: int, y: int) -> "Places":
+    def moved(self, x: int, y: int) -> Places:
         return Places(self.rows + y, self.columns + x, self.is_lattice)
 
     def sample(self, planes: ndarray, filter: Filter, stretch: tuple[float, float] = (1, 1)) -> ndarray:

@@ -68,14 +68,14 @@ class Tiles:
     def interpolated(self, box: Box) -> Tile:
         return next(Inference(self.inference.observation, Interpolation()).tiles(box))()
 
-    def start_from(self, other: "Tiles", visible: Box) -> None:
+    def start_from(self, other: Tiles, visible: Box) -> None:
         """Show what `other` has of the same picture under `visible`, until there is something of this."""
         for box in self.pending(visible):
             for part in self.parts(box, visible):
                 if tile := other._drafts.get(part) or other._tiles.get(box):
                     self._drafts.setdefault(part, tile)
 
-    def draft(self, visible: Box) -> Generator[float, None, None]:
+    def draft(self, visible: Box) -> Generator[float]:
         """Infer the parts under `visible` from its middle out, all in step. Yields the share done."""
         self._visible = set(self.boxes(visible))
         self._drafts = {part: tile for part, tile in list(self._drafts.items()) if part.clipped(visible).area}
@@ -96,7 +96,7 @@ class Tiles:
 
     def fill(
         self, touching: Box | None = None, around: Box | None = None, wait: Callable[[], object] = lambda: None
-    ) -> Generator[float, None, None]:
+    ) -> Generator[float]:
         """Infer tiles, those nearest `around` first, until all are done or no more fit. Yields the share done.
 
         `wait` is called before each tile, on the thread that will infer it.

@@ -97,7 +97,7 @@ def read(path: Path) -> Frames:
     try:
         with path.open("rb") as file, rawpy.imread(file) as raw:
             return [picture_of(path, raw)]
-    except (rawpy.LibRawFileUnsupportedError, rawpy.LibRawIOError):
+    except rawpy.LibRawFileUnsupportedError, rawpy.LibRawIOError:
         if path.suffix.lower() in DUMP_SUFFIXES:
             raise Headerless from None
         raise

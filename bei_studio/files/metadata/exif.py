@@ -107,7 +107,7 @@ class Exif:
     is_adobe_rgb: bool = False
 
     @classmethod
-    def read(cls, file: BinaryIO) -> "Exif":
+    def read(cls, file: BinaryIO) -> Exif:
         """From a TIFF, or anything built like one. It is empty if there is none."""
         header = file.read(16).ljust(16, b"\0")
         if header[:2] not in (b"II", b"MM"):
@@ -133,7 +133,7 @@ class Exif:
         return exif
 
     @classmethod
-    def of_file(cls, path: Path) -> "Exif":
+    def of_file(cls, path: Path) -> Exif:
         """A TIFF states its resolution in the same tags, and that is the file's, not metadata."""
         with path.open("rb") as file:
             exif = cls.read(file)
@@ -141,7 +141,7 @@ class Exif:
         return exif
 
     @classmethod
-    def of(cls, block: bytes) -> "Exif":
+    def of(cls, block: bytes) -> Exif:
         return cls.read(io.BytesIO(block.removeprefix(PREFIX)))
 
     def entry(self, value: int | float | str) -> Entry:

@@ -13,7 +13,7 @@ def parsed(text: bytes) -> Element | None:
     parser.CharacterDataHandler = builder.data
     try:
         parser.Parse(text[: text.rfind(b">") + 1].lstrip(), True)
-    except (expat.ExpatError, LookupError, ValueError):  # the last two are for unknown encodings
+    except expat.ExpatError, LookupError, ValueError:  # the last two are for unknown encodings
         return None
     level = [root := builder.close()]
     for _ in range(MOST_DEPTH):

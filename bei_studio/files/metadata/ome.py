@@ -17,7 +17,7 @@ def moved(data: bytes, placement: Placement, notes: list[str]) -> bytes:
             raise ValueError("It is not XML.")
         for pixels in markup.named(root, "Pixels"):
             move_pixels(pixels, placement)
-    except (ValueError, KeyError, ZeroDivisionError):
+    except ValueError, KeyError, ZeroDivisionError:
         notes.append("Its OME description cannot follow the pixels, and was left out.")
         return b""
     if placement.is_resize and placement.source == placement.result:

@@ -28,14 +28,14 @@ class Placement:
     matrix: ndarray
 
     @classmethod
-    def of(cls, source: Size, result: Size, affine: ndarray | None = None) -> "Placement":
+    def of(cls, source: Size, result: Size, affine: ndarray | None = None) -> Placement:
         """From a 2×3 matrix, or without one a plain resize."""
         if affine is None:
             return cls(source, result, np.diag([*np.divide(result, source), 1]))
         return cls(source, result, np.vstack([affine, [0.0, 0, 1]]))
 
     @classmethod
-    def turning(cls, orientation: int, upright: Size) -> "Placement":
+    def turning(cls, orientation: int, upright: Size) -> Placement:
         stored = upright[::-1] if orientation > 4 else upright
         return cls.of(stored, upright, np.diag(upright) @ TURNS[orientation] / [*stored, 1])
 

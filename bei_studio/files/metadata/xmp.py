@@ -178,7 +178,7 @@ def move_panorama(packet: Packet, placement: Placement) -> bool:
             full, part, start = (float(packet.get(packet.root, f"GPano:{name}") or 0) for name in names)
             scale = placement.matrix[axis, axis] * placement.source[axis] / (part or placement.source[axis])
             values = round(full * scale), placement.result[axis], round(start * scale - placement.matrix[axis, 2])
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return False
         for name, value in zip(names, values, strict=True):
             packet.set(packet.root, f"GPano:{name}", value)

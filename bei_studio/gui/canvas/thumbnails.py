@@ -23,6 +23,6 @@ def thumbnail(frame: Picture, size: Size) -> QImage:
     return image.scaled(*size, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
 
 
-def thumbnails(source: Picture, size: Size, _: Worker) -> Generator[QImage, None, None]:
+def thumbnails(source: Picture, size: Size, _: Worker) -> Generator[QImage]:
     for frame in source.frames:
         yield thumbnail(frame, size)

@@ -50,7 +50,7 @@ class Comparison:
     flaws: Flaws
 
     @classmethod
-    def of(cls, studio: Studio, priors: tuple[str, ...]) -> "Comparison":
+    def of(cls, studio: Studio, priors: tuple[str, ...]) -> Comparison:
         assert studio.survey
         document, task = studio.document, "upscale" if studio.task == "crop" else studio.task
         pictures = reference_of(document.source, document.recipe), studio.prepared.picture
@@ -72,7 +72,7 @@ class Comparison:
 
 def filling(
     comparison: Comparison, scenes: Sequence[Scene | None], visible: Box, worker: Worker
-) -> Generator[tuple[int, Scene | str, bool], None, None]:
+) -> Generator[tuple[int, Scene | str, bool]]:
     """Yields a pane's number and scene whenever that has improved, and whether it is finished. For a method that
     fails it yields the cause, and goes on to the next."""
     trial = comparison.trial
@@ -100,7 +100,7 @@ def solving(comparison: Comparison, trial: Trial, report: Report) -> Iterator[Re
         yield result
 
 
-def scoring(comparison: Comparison, spot: Box, worker: Worker) -> Generator[Trial | Scored, None, None]:
+def scoring(comparison: Comparison, spot: Box, worker: Worker) -> Generator[Trial | Scored]:
     """Spoil the spot and yield that trial; then yield what each prior makes of it."""
     scale = comparison.camera.scales[0]
     alone = replace(comparison.prepared, burst=None)  # only one frame can be spoilt and be its own truth

@@ -26,7 +26,7 @@ LEAST_DRAG = 4
 class Pointer(Handler):
     """A click chooses the spot, and a drag still pans."""
 
-    def __init__(self, drawer: "Drawer") -> None:
+    def __init__(self, drawer: Drawer) -> None:
         super().__init__(drawer.studio)
         self.drawer, self._last, self._has_moved = drawer, QPointF(), False
 

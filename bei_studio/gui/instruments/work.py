@@ -34,7 +34,7 @@ class Subject:
     camera: Camera
 
     @classmethod
-    def of(cls, studio: Studio) -> "Subject":
+    def of(cls, studio: Studio) -> Subject:
         assert studio.survey
         recipe = studio.document.recipe
         return cls(studio.prepared, studio.survey, replace(look_of(recipe), wrap=recipe.wrap), studio.camera)
@@ -58,14 +58,12 @@ def probed(subject: Subject, spot: tuple[int, int], priors: tuple[str, ...]) -> 
 
 def findings(
     subject: Subject, spot: tuple[int, int] | None, priors: tuple[str, ...], counted: Box, _: Worker
-) -> Generator[Finding, None, None]:
+) -> Generator[Finding]:
     yield from probed(subject, spot, priors) if spot else ()
     yield probing.sigma_histogram(subject.survey.scene, counted)
 
 
-def watched(
-    subject: Subject, recipe: Recipe, box: Box, worker: Worker
-) -> Generator[tuple[Iteration, QImage | None], None, None]:
+def watched(subject: Subject, recipe: Recipe, box: Box, worker: Worker) -> Generator[tuple[Iteration, QImage | None]]:
     observation, response = subject.prepared.observation, subject.camera.response
     for iteration in iterations(subject.scene_under(recipe), subject.camera, box):
         image, pixels = None, iteration.preview

@@ -94,7 +94,7 @@ class SceneMap:
     def pending(self, visible: Box) -> list[Box]:
         return sorted((box for box in self.scene.plain.boxes(visible) if box not in self.known), key=visible.distance)
 
-    def measure(self, visible: Box) -> Generator[float, None, None]:
+    def measure(self, visible: Box) -> Generator[float]:
         boxes = self.pending(visible)
         for count, (box, shares) in enumerate(self.shares(boxes), 1):
             self.planes[:, *box.slices] = in_bytes(np.array(shares))

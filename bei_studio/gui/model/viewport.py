@@ -43,7 +43,7 @@ class View:
     def outline(self) -> QRectF:
         return self.rectangle(Box(0, 0, *self.framing.size), self.framing.size)
 
-    def part(self, box: Box) -> "View":
+    def part(self, box: Box) -> View:
         """The view of a box of the screen, which may reach beyond it."""
         return replace(self, size=box.size, x=self.x - box.left, y=self.y - box.top)
 

@@ -74,7 +74,7 @@ def inferring(
     works_ahead: bool,
     stillness: Callable[[], float],
     worker: Worker,
-) -> Generator[None, None, None]:
+) -> Generator[None]:
     """What is in view first: drafts, also of what another Amount or Detail would show, and then the tiles that an
     export takes. If it `works_ahead`, it goes on to the rest of the crop. A yield is a preview."""
 

@@ -43,7 +43,7 @@ class Corrected:
     def nbytes(self) -> int:
         return self.layer.nbytes + self.correction.nbytes
 
-    def cut(self, box: Box) -> "Corrected":
+    def cut(self, box: Box) -> Corrected:
         return Corrected(self.layer.cut(box), self.correction.cut(box.moved(-self.corner[0], -self.corner[1])))
 
     def render(self, places: Places, camera: Camera) -> ndarray:

@@ -44,7 +44,7 @@ class Points(NamedTuple):
     spacing: int
 
     @classmethod
-    def of(cls, levels: list[ndarray], level: int, most: int) -> "Points":
+    def of(cls, levels: list[ndarray], level: int, most: int) -> Points:
         grey, factor = levels[level][0], 1 << level
         stride = int(np.ceil((grey.size / most) ** 0.5))
         rows, columns = (np.arange(stride // 2, side, stride) for side in grey.shape)

@@ -92,7 +92,7 @@ class Sampling:
         self.weights = weights / self.forward(np.ones(shape, float32))  # at the side, part of a footprint is missing
         self.gain = 0.0
 
-    def weighted(self, factors: ndarray) -> "Sampling":
+    def weighted(self, factors: ndarray) -> Sampling:
         """With its `gain`, for the solver."""
         other = copy.copy(self)
         other.weights = self.weights * factors

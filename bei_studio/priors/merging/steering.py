@@ -60,7 +60,7 @@ class Steered:
     matrix: ndarray
 
     @classmethod
-    def by(cls, guess: ndarray) -> "Steered":
+    def by(cls, guess: ndarray) -> Steered:
         upright = np.zeros((3, *guess.shape[1:]), float32)
         upright[::2] = 1
         across, down, _ = steered(guess, upright).reshape(3, *guess.shape)

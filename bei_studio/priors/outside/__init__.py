@@ -39,7 +39,7 @@ class ModelFile(Prior):
     """Its name is its path. Its plain and cleaned sides are those of `learned`."""
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str]) -> "ModelFile":
+    def at(cls, path: str | os.PathLike[str]) -> ModelFile:
         return cls(
             os.fspath(path),
             Path(path).stem,
@@ -77,7 +77,7 @@ class ModelFile(Prior):
         return Credit(self.path.name, self.digest)
 
     @property
-    def network(self) -> "Network":
+    def network(self) -> Network:
         """The first look loads and measures it. Raises ValueError, with the cause, if it cannot be used."""
         digest = self.digest
         with LOADING:
@@ -91,12 +91,12 @@ class ModelFile(Prior):
             own = "repairs" if self.network.takes_mask else "enlarges or cleans"
             raise ValueError(f"The model {self.path.name} cannot {task}, since it is one that {own}.")
 
-    def enlarger_for(self, observation: "Observation", pins: bool) -> "Enlarging | None":
+    def enlarger_for(self, observation: Observation, pins: bool) -> Enlarging | None:
         from bei_studio.priors.outside.enlarging import Enlarging
 
         return Enlarging(self.network, observation, pins) if self.can("enlarge") else None
 
-    def filler_for(self, observation: "Observation", settings: Settings) -> "FillingModel":
+    def filler_for(self, observation: Observation, settings: Settings) -> FillingModel:
         from bei_studio.priors.outside.inpainting import Inpainting
 
         self.require("repair")
@@ -104,7 +104,7 @@ class ModelFile(Prior):
 
 
 @functools.lru_cache(6)  # as many as Compare has panes
-def loaded(model: ModelFile, digest: str) -> "Network":
+def loaded(model: ModelFile, digest: str) -> Network:
     from bei_studio.priors.outside import measuring, onnx_files, torch_files
     from bei_studio.priors.outside.network import Unusable
 

@@ -53,7 +53,7 @@ class Network:
         np.multiply(planes if hole is None else planes * ~hole, self.whites[0], out=given[:3])
         given[3:] = self.whites[0]
         inputs = [given] if hole is None else [given, (hole != self.marks_known)[None].astype(float32)]
-        across, down = map(self._fitting, (width, height), self.size)
+        across, down = map(self._fitting, (width, height), self.size, strict=True)
         if (across, down) != (width, height):
             inputs = [np.pad(each, ((0, 0), (0, down - height), (0, across - width)), "symmetric") for each in inputs]
         result = self.raw(*inputs)
