@@ -4,6 +4,7 @@ import ast
 import doctest
 import graphlib
 import importlib
+import inspect
 import re
 import subprocess
 import sys
@@ -71,6 +72,11 @@ def test_command_examples(photo_file, photo, monkeypatch):
 def test_docstring_examples(name):
     outcome = doctest.testmod(importlib.import_module(f"bei_studio.{name}"))
     assert outcome.attempted and not outcome.failed
+
+
+@pytest.mark.parametrize("name", [name for name in bei.__all__ if name != "PRIORS"])
+def test_every_public_name_shows_its_signature(name):
+    assert inspect.signature(getattr(bei, name)).parameters
 
 
 def test_the_docs_list_every_prior_with_its_settings():

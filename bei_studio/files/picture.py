@@ -1,5 +1,7 @@
 """A picture, with all that its file said about it."""
 
+from __future__ import annotations  # or `inspect.signature` would look for names that only mypy imports
+
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 

@@ -1,5 +1,7 @@
 """What a prior declares: its model, its settings and what it can do."""
 
+from __future__ import annotations  # or `inspect.signature` would look for names that only mypy imports
+
 import importlib
 import math
 from collections.abc import Mapping

@@ -1,5 +1,7 @@
 """Somebody's model file as a prior. Like the table, this module imports nothing heavy."""
 
+from __future__ import annotations  # or `inspect.signature` would look for names that only mypy imports
+
 import functools
 import hashlib
 import os
