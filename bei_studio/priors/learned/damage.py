@@ -19,8 +19,11 @@ HALO, STEP, TILE_SIDE = 32, 32, 512
 REACHES = 2, 7
 COARSER, LEAST_SIDE = 3, 400  # it looks again at a third of the size, for as long as that leaves so many pixels
 COARSER_DOUBT = 1.0  # taken off the log odds for each such step, since every look adds its own mistakes
-SURE, SPAN = 3.0, 4.0  # the log odds that count at the usual sensitivity, and how far the slider moves that
-SLACK, SLACK_REACH = 3.0, 6  # next to a mark that counts, less will do; so a mark is taken whole
+SURE, SPAN = 3.5, 4.0  # the log odds that count in a clean picture, and how far the sensitivity moves that
+SLACK, SLACK_REACH = 3.5, 6  # next to a mark that counts, less will do; so a mark is taken whole
+# Damage comes in company. Where the share `DUSTY` of all cells hold a sure mark, the other marks get this much credit.
+COMPANY, DUSTY, CELL = 2.5, 0.03, 32
+FLOOR = SURE - SPAN - COMPANY  # what has less can never be marked
 LEVELS = 16  # of the stored strength, to a unit of log odds
 
 
@@ -60,19 +63,27 @@ def features(planes: ndarray) -> ndarray:
 
 
 def odds_in(planes: ndarray) -> ndarray:
-    odds = run("damage", features(planes))[0][0]
-    strength = np.maximum(odds - (SURE - SPAN), 0)
+    """Two planes of log odds over the `FLOOR`: those of the mark that each pixel is part of, and the most that it can
+    have with any company."""
+    odds = run("damage", features(planes))[0][0] - float32(FLOOR)
+    strength, most = np.maximum(odds, 0), odds + float32(SLACK)
     if strength.any():
         for _ in range(SLACK_REACH):
-            strength = np.maximum(
-                strength, np.minimum(spread_maximum(strength, 1), odds + float32(SLACK - SURE + SPAN))
-            )
-    return strength
+            strength = np.maximum(strength, np.minimum(spread_maximum(strength, 1), most))
+    return np.array([strength, most])
+
+
+def dustiness(strengths: ndarray) -> float:
+    """From 0 for a picture with no sure mark, to 1."""
+    cells = strengths
+    for _ in range(2):
+        cells = np.array([cells[start : start + CELL].max(0) for start in range(0, len(cells), CELL)]).T
+    return min(float(np.mean(cells > (SURE - FLOOR) * LEVELS)) / DUSTY, 1)
 
 
 def damage_in(observation: Observation) -> Steps[Damage]:
     whole = observation.box
-    strengths = np.zeros(whole.size[::-1], np.uint8)
+    strengths = np.zeros((2, *whole.size[::-1]), np.uint8)
     factors = [COARSER**n for n in range(9) if not n or min(whole.size) >= LEAST_SIDE * COARSER**n]
     jobs = []
     for doubt, factor in enumerate(factors):
@@ -85,19 +96,23 @@ def damage_in(observation: Observation) -> Steps[Damage]:
         strength = odds_in(reduced(observation, window, factor))
         under = box.scaled(factor).clipped(whole)
         if factor == 1:
-            strength = strength[box.within(window).slices]
+            strength = strength[:, *box.within(window).slices]
         else:
             rows, columns = (
                 (np.arange(span.start, span.stop) + 0.5) / factor - 0.5
                 for span in under.within(window.scaled(factor)).slices
             )
-            strength = sampled(strength[None], rows, columns, LINEAR)[0] - doubt * COARSER_DOUBT
+            strength = sampled(strength, rows, columns, LINEAR) - doubt * COARSER_DOUBT
         if observation.has_alpha:
             strength = strength * (np.atleast_3d(observation.pixels)[*under.slices, -1] > 0)
         return under, (strength * LEVELS).clip(0, 255).astype(np.uint8)
 
     for count, (box, strength) in enumerate(in_parallel(look, jobs), 1):
-        np.maximum(strengths[box.slices], strength, out=strengths[box.slices])
+        np.maximum(strengths[:, *box.slices], strength, out=strengths[:, *box.slices])
         yield Step(count / len(jobs))
-    blocks = {box: strengths[box.slices].copy() for box in whole.tiles((SIDE, SIDE)) if strengths[box.slices].any()}
-    return Damage(strengths.shape, blocks)
+    credit, blocks = round(LEVELS * COMPANY * dustiness(strengths[0])), {}
+    for box in whole.tiles((SIDE, SIDE)):
+        own, most = strengths[:, *box.slices].astype(np.int16)
+        if (strength := (np.minimum(own + credit, most) - round(LEVELS * COMPANY)).clip(0)).any():
+            blocks[box] = strength.astype(np.uint8)
+    return Damage(whole.size[::-1], blocks)
