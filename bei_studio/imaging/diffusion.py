@@ -3,7 +3,9 @@
 import numpy as np
 from numpy import float32, ndarray
 
-from bei_studio.imaging.kernels import ONE, ZERO, kernel
+from bei_studio.imaging.kernels import ONE, ZERO, for_each, kernel
+
+LARGE = 1 << 20  # pixels; more than any tile, whose work is spread over the cores already
 
 
 @kernel
@@ -54,6 +56,6 @@ def diffuse_plane(plane: ndarray, known: ndarray) -> None:
 def diffuse(planes: ndarray, known: ndarray) -> ndarray:
     """Float32 (C, H, W) `planes`, filled where `known`, (H, W) or (C, H, W), is false. Those values are never read."""
     filled = planes.astype(float32, "C")
-    for plane, its_known in zip(filled, np.broadcast_to(known, planes.shape), strict=True):
-        diffuse_plane(plane, its_known.copy())
+    pairs = zip(filled, np.broadcast_to(known, planes.shape), strict=True)
+    for_each(lambda pair: diffuse_plane(pair[0], pair[1].copy()), pairs, is_small=filled[0].size < LARGE)
     return filled

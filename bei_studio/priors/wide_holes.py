@@ -58,7 +58,7 @@ def fill_wide_holes(
 
     def stored(guess: ndarray) -> ndarray:
         guess[colour_channels(len(guess)) :].clip(0, 1, out=guess[colour_channels(len(guess)) :])
-        return observation.levels.to_values(guess.T.clip(*observation.limits), out.dtype)
+        return observation.levels.to_values(np.moveaxis(guess, 0, -1).clip(*observation.limits), out.dtype)
 
     missing = given = observation.holes[..., 0]
     for window, hole, radius in wide_holes(missing):
@@ -71,9 +71,10 @@ def fill_wide_holes(
         allowed, done = known & ~avoided.cut(window) if avoided else known, False
         unknown = extent(~known).grown(2).clipped(bounds(known)).slices
         planes[:, *unknown] = diffuse(planes[:, *unknown], known[unknown])
-        spots = places(hole)
-        out[window.slices][spots] = stored(planes[:, *spots])  # a first look, since texture takes a second
+        own = extent(hole).slices  # a first look, since texture takes a second
+        np.copyto(out[window.slices][own], stored(planes[:, *own]), where=hole[own][..., None])
         yield window, 0.0
+        spots = places(hole)
         if isinstance(model, WideFillingModel):
             colours = colour_channels(len(planes))
             planes[:colours] = model.fill_wide(planes[:colours], known)
