@@ -14,6 +14,7 @@ from bei_studio.imaging.resampling import LANCZOS, sampled, sampled_at, spread_m
 from bei_studio.priors.bei import edge_fit
 from bei_studio.priors.bei.edge_model import EdgeModel, expected_capture, first_facets, spline_weights
 from bei_studio.priors.bei.gibbs import prior_state
+from bei_studio.priors.learned import memory
 from bei_studio.scene import bayer
 from bei_studio.scene.facets import Facets, draw, draw_scattered
 from bei_studio.scene.places import rows_of
@@ -136,3 +137,11 @@ def test_diffusion_averages_known_samples_only():
 def test_spread_maximum():
     plane = np.random.default_rng(0).random((7, 9), np.float32)
     assert (spread_maximum(plane, 2) == ndimage.maximum_filter(plane, 5)).all()
+
+
+def test_a_large_buffer_is_lent_again_only_when_no_view_of_it_is_left():
+    view = memory.aligned(memory.LARGE + 1)[:16]
+    address, other = view.ctypes.data, memory.aligned(memory.LARGE + 1)
+    assert address % 64 == 0 and other.ctypes.data != address
+    del view
+    assert memory.aligned(memory.LARGE + 1).ctypes.data == address

@@ -9,6 +9,7 @@ from scipy import ndimage
 import bei_studio as bei
 from bei_studio.cli import main
 from bei_studio.imaging.specks import speck_at
+from bei_studio.priors.learned import damage
 
 PRINT = old_print()
 Y, X = np.mgrid[:200, :200]
@@ -22,6 +23,15 @@ def test_damage_is_found_and_its_repair_brings_the_picture_back():
     assert psnr(bei.inpaint(scan, mask), PRINT) > psnr(scan, PRINT) + 7
     less, more = (bei.find_damage(scan, sensitivity) for sensitivity in (0.1, 0.9))
     assert (less <= mask).all() and (mask <= more).all() and less.sum() < more.sum()
+
+
+def test_a_doubtful_mark_counts_only_in_company(monkeypatch):
+    monkeypatch.setattr(damage, "run", lambda _, features: [20 * features[:1] - 10])  # odds by brightness
+    lone = np.zeros((320, 320))
+    lone[20:24, 20:24] = (10 + damage.SURE - damage.COMPANY / 2) / 20
+    among = lone.copy()
+    among[100::64, 100::64] = 1
+    assert not bei.find_damage(lone).any() and (bei.find_damage(among) == (among > 0)).all()
 
 
 def test_damage_is_found_in_a_much_finer_scan():
