@@ -14,7 +14,6 @@ from bei_studio.scene.flaws import Flaws
 from bei_studio.scene.observation import Observation
 from bei_studio.scene.tile import Draft
 
-STRONG_COLOUR = 6 / 255  # change of colour from pixel to pixel; a quarter of the validation pictures have more
 MOST_CODE = 1.15  # the restoring network has met no worse flaws
 EDGES_STEP, HOLES_STEP = 8, 16  # the networks' sides are multiples of these
 
@@ -77,10 +76,4 @@ def demosaic(planes: ndarray, known: ndarray, x: int, y: int) -> ndarray:
     top, left = 4 + y, 4 + x
     padding = (0, 0), (top, 4 + -(height + top + 4) % EDGES_STEP), (left, 4 + -(width + left + 4) % EDGES_STEP)
     rough = np.pad(interpolate(planes, known), padding, "reflect")
-    inside = np.s_[:, top : top + height, left : left + width]
-    result = (rough + run("bayer", rough)[0])[inside]
-    rows = np.where(known[:, ::5], planes[:, ::5], result[:, ::5])
-    if np.diff(np.diff(rows, axis=0), axis=2).std() > STRONG_COLOUR:
-        # There the network is least sure, and a second look, transposed, gains about 0.15 dB.
-        result = (result + (rough + run("bayer", rough.swapaxes(1, 2).copy())[0].swapaxes(1, 2))[inside]) / 2
-    return result
+    return (rough + run("bayer", rough)[0])[:, top : top + height, left : left + width]
