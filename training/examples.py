@@ -1,5 +1,7 @@
 """Training examples: sharp pictures, and the ways they get reduced, mosaicked or damaged."""
 
+import copy
+import functools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from numpy.random import Generator
 from PIL import Image, ImageOps
 from PIL.Image import Resampling
 
+from bei_studio import find_damage
 from bei_studio.imaging.diffusion import diffuse
 from bei_studio.priors.learned.damage import features
 from training import marks, spoiling
@@ -73,8 +76,20 @@ class Pictures:
             source = self.stocked(self.collages, self.collage, 0.02) if kind > 1 - finer_share else self.photograph()
         return max((self.anywhere(source, side) for _ in range(2)), key=busyness)
 
-    def anywhere(self, source: ndarray, side: int) -> ndarray:
+    @functools.cached_property
+    def suspects(self) -> list[tuple[ndarray, ndarray]]:
+        """Photographs, each with the places that the packaged network takes for damage."""
+        found = ((each, np.argwhere(find_damage(each, 0.7)[::2, ::2]) * 2) for each in self.photographs)
+        return [(each, places) for each, places in found if len(places)]
+
+    def suspect(self, side: int) -> ndarray:
+        photograph, places = self.suspects[self.rng.integers(len(self.suspects))]
+        return self.anywhere(photograph, side, self.rng.choice(places))
+
+    def anywhere(self, source: ndarray, side: int, holding: ndarray | None = None) -> ndarray:
         y, x = self.rng.integers(SIDE - side + 1, size=2)
+        if holding is not None:
+            y, x = (holding - self.rng.integers(8, side - 8, size=2)).clip(0, SIDE - side)
         return np.rot90(source[y : y + side, x : x + side][:, :: self.rng.choice([1, -1])], int(self.rng.integers(4)))
 
 
@@ -191,15 +206,28 @@ def holes_example(pictures: Pictures) -> Example:
     return diffuse(picture, ~missing), missing[None].astype(float32), picture
 
 
+def scanned(pixels: ndarray, is_old: bool, zoom: float, rng: Generator) -> ndarray:
+    if rng.random() < (0.8 if is_old else 0.35):
+        grain = spoiling.grain((*pixels.shape[:2], rng.choice([1, 1, 3])), zoom * rng.uniform(0, 1), rng)
+        pixels = pixels + grain * spoiling.log_uniform(rng, 1, 14)
+    if rng.random() < 0.2:  # a scanner's sharpening
+        pixels = pixels + rng.uniform(0.3, 1.2) * (pixels - spoiling.smoothed(pixels, rng.uniform(0.6, 1.2)))
+    pixels = spoiling.as_bytes(pixels)
+    return spoiling.compressed(pixels, rng, 45)[0] if rng.random() < (0.6 if is_old else 0.2) else pixels
+
+
 def damage_example(pictures: Pictures) -> Example:
     """A scan; how much damage changed each pixel; and how much a needless repair would. The damage gets the picture's
     own blur, grain, tint and JPEG, or the network would only find what was pasted on."""
     rng, side = pictures.rng, DAMAGE_PATCH
     zoom = rng.choice([1, rng.uniform(0.5, 1), rng.uniform(1, 1.6)], p=[0.6, 0.28, 0.12])
     cut = round(side / zoom)
-    source = pictures.crop(cut, 0.12) if rng.random() < 0.7 else pictures.anywhere(pictures.photograph(), cut)
+    if rng.random() < 0.35:
+        source = pictures.suspect(cut)
+    else:
+        source = pictures.crop(cut, 0.15) if rng.random() < 0.6 else pictures.anywhere(pictures.photograph(), cut)
     sharp = np.asarray(Image.fromarray(recoloured(source, rng)).resize((side, side), Resampling.LANCZOS))
-    clean = (marks.with_highlights(sharp, rng) if rng.random() < 0.08 else sharp).astype(float32)
+    clean = (marks.with_highlights(sharp, rng) if rng.random() < 0.14 else sharp).astype(float32)
     is_old = rng.random() < 0.38
     if is_old:  # a print is softer than what lies on it
         clean = spoiling.smoothed(clean, rng.uniform(0, 1.3))
@@ -213,16 +241,13 @@ def damage_example(pictures: Pictures) -> Example:
     if is_old or rng.random() < 0.2:
         blur = rng.uniform(0, 0.8) * zoom
         pair = np.array([spoiling.smoothed(each, blur) * tint for each in pair])
-    clean, scan = pair
-    change = np.maximum.reduce([*abs(scan - clean).transpose(2, 0, 1)])
-    if rng.random() < (0.8 if is_old else 0.35):
-        scan = scan + spoiling.grain(
-            (side, side, rng.choice([1, 1, 3])), zoom * rng.uniform(0, 1), rng
-        ) * spoiling.log_uniform(rng, 1, 10)
-    if rng.random() < 0.15:  # a scanner's sharpening
-        scan = scan + rng.uniform(0.3, 1.2) * (scan - spoiling.smoothed(scan, rng.uniform(0.6, 1.2)))
-    scan = spoiling.as_bytes(scan)
-    scan = spoiling.compressed(scan, rng, 45)[0] if rng.random() < (0.6 if is_old else 0.2) else scan
+    # Sharpening and JPEG spread a mark beyond itself, and what is left of that would tint its repair.
+    spotless, scan = (
+        scanned(each, is_old, zoom, own) for each, own in zip(pair, (copy.deepcopy(rng), rng), strict=True)
+    )
+    spread = spoiling.smoothed(scan - spotless.astype(float32), 0.6)
+    clean, change = pair[0], np.maximum(abs(pair[1] - pair[0]), abs(spread))
+    change = np.maximum.reduce([*change.transpose(2, 0, 1)])
     detail = np.sqrt(spoiling.smoothed((clean[..., 1] - spoiling.smoothed(clean[..., 1], 2)) ** 2, 0.7))
     return features(planes(scan)), change[None] / float32(255), detail[None] / float32(255)
 

@@ -118,14 +118,14 @@ def with_highlights(pixels: ndarray, rng: Generator) -> ndarray:
     """Small bright things that are no damage: stars in a night sky, or the catchlight of an eye."""
     side = len(pixels)
     fine = cv2.resize(pixels, None, fx=FINENESS, fy=FINENESS)
-    if rng.random() < 0.35:
+    if rng.random() < 0.25:
         fine = (cv2.GaussianBlur(fine, (0, 0), 9) * rng.uniform(0.03, 0.25) * (0.8, 0.9, 1.2)).astype(np.uint8)
         stars = np.zeros(fine.shape[:2], float32)
         count = int(rng.uniform(8, 150))
         stars[*rng.integers(len(stars), size=(2, count))] = 1500 * rng.pareto(1.2, count).clip(0.2, 20)
         fine = (fine + cv2.GaussianBlur(stars, (0, 0), rng.uniform(1.5, 3))[..., None]).clip(0, 255).astype(np.uint8)
     else:
-        centre, radius = rng.uniform(0.2, 0.8, 2) * len(fine), FINENESS * log_uniform(rng, 2.5, 16)
+        centre, radius = rng.uniform(0.2, 0.8, 2) * len(fine), FINENESS * log_uniform(rng, 2, 14)
         at, dark = centre.astype(int).tolist(), rng.uniform(5, 50)
         lids = at, (int(2.2 * radius), int(radius * rng.uniform(0.8, 1.1))), rng.normal(0, 10)
         cv2.ellipse(fine, *lids, 0, 360, [rng.uniform(110, 230)] * 3, -1)
@@ -134,5 +134,5 @@ def with_highlights(pixels: ndarray, rng: Generator) -> ndarray:
         cv2.ellipse(fine, *lids, 180, 360, [dark] * 3, int(radius / 3) + 1)
         fine = cv2.GaussianBlur(fine, (0, 0), radius / 10)
         spot = (centre + rng.uniform(-0.45, 0.45, 2) * radius).astype(int).tolist()
-        cv2.circle(fine, spot, int(radius * rng.uniform(0.12, 0.3)) + 1, [rng.uniform(190, 255)] * 3, -1)
+        cv2.circle(fine, spot, int(radius * rng.uniform(0.12, 0.3)) + 1, [rng.uniform(120, 255)] * 3, -1)
     return cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA)
