@@ -18,7 +18,7 @@ def stretch(layer: QImage, image: QImage, place: QRectF, outline: QRectF) -> Non
     """Replace what `layer` has at `place` inside `outline`. Both images are of `images.py`."""
     box = box_of(place).clipped(box_of(outline)).clipped(Box(0, 0, layer.width(), layer.height()))
     target = np.frombuffer(layer.bits(), np.uint32).reshape(layer.height(), -1)
-    if place.size() == image.size().toSizeF():
+    if place == image.rect().translated(*box_of(place)[:2]).toRectF():
         target[box.slices] = words(image)[box.within(box_of(place)).slices]
     elif box.area:
         rows = taps(box.top, box.bottom, place.top(), place.height(), image.height())
