@@ -77,7 +77,7 @@ class Evaluator:
             prior_named(recipe.prior).check(recipe.settings)
             return camera_for(self.source, self._observed("source", (), self.source, recipe), recipe, applied)
 
-        # Every panel asks in every frame of a drag. Its identity tells recipes apart that may not be checked yet.
+        # Every panel asks in every frame of a drag. Identity comes first, as an unchecked recipe may not compare.
         return self._cached("camera", (id(recipe), recipe, applied), made)
 
     def prepare(self, recipe: Recipe, first: Box | None = None, within: Box | None = None) -> Steps[Picture]:
