@@ -19,10 +19,10 @@ HALO, STEP, TILE_SIDE = 32, 32, 512
 REACHES = 2, 7
 COARSER, LEAST_SIDE = 3, 400  # it looks again at a third of the size, for as long as that leaves so many pixels
 COARSER_DOUBT = 1.0  # taken off the log odds for each such step, since every look adds its own mistakes
-SURE, SPAN = 3.5, 4.0  # the log odds that count in a clean picture, and how far the sensitivity moves that
-SLACK, SLACK_REACH = 3.5, 6  # next to a mark that counts, less will do; so a mark is taken whole
+SURE, SPAN = 5.0, 4.0  # the log odds that count in a clean picture, and how far the sensitivity moves that
+SLACK, SLACK_REACH = 4.7, 6  # next to a mark that counts, less will do; so a mark is taken whole
 # Damage comes in company. Where the share `DUSTY` of all cells hold a sure mark, the other marks get this much credit.
-COMPANY, DUSTY, CELL = 2.5, 0.03, 32
+COMPANY, DUSTY, CELL = 3.0, 0.04, 32
 FLOOR = SURE - SPAN - COMPANY  # what has less can never be marked
 LEVELS = 16  # of the stored strength, to a unit of log odds
 
