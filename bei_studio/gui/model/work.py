@@ -52,7 +52,7 @@ def prepared(evaluator: Evaluator, recipe: Recipe) -> Prepared:
 
 def preparing(evaluator: Evaluator, recipe: Recipe, visible: Box, worker: Worker) -> Generator[ndarray, None, Prepared]:
     """Yields drafts, unless it is done before anyone would miss them."""
-    drafts = Pace(DRAFT_SECONDS, patience=DRAFT_SECONDS / 2)
+    drafts = Pace(DRAFT_SECONDS, patience=PREVIEW_SECONDS)
     for share, draft in evaluator.prepare(recipe, visible):
         worker.report(share)
         if draft is not None and share < 1 and drafts.is_due():
