@@ -206,7 +206,7 @@ def holes_example(pictures: Pictures) -> Example:
     return diffuse(picture, ~missing), missing[None].astype(float32), picture
 
 
-def scanned(pixels: ndarray, is_old: bool, zoom: float, rng: Generator) -> ndarray:
+def as_scanned(pixels: ndarray, is_old: bool, zoom: float, rng: Generator) -> ndarray:
     if rng.random() < (0.8 if is_old else 0.35):
         grain = spoiling.grain((*pixels.shape[:2], rng.choice([1, 1, 3])), zoom * rng.uniform(0, 1), rng)
         pixels = pixels + grain * spoiling.log_uniform(rng, 1, 14)
@@ -243,7 +243,7 @@ def damage_example(pictures: Pictures) -> Example:
         pair = np.array([spoiling.smoothed(each, blur) * tint for each in pair])
     # Sharpening and JPEG spread a mark beyond itself, and what is left of that would tint its repair.
     spotless, scan = (
-        scanned(each, is_old, zoom, own) for each, own in zip(pair, (copy.deepcopy(rng), rng), strict=True)
+        as_scanned(each, is_old, zoom, own) for each, own in zip(pair, (copy.deepcopy(rng), rng), strict=True)
     )
     spread = spoiling.smoothed(scan - spotless.astype(float32), 0.6)
     clean, change = pair[0], np.maximum(abs(pair[1] - pair[0]), abs(spread))

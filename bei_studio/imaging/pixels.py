@@ -67,6 +67,17 @@ def extent(mask: ndarray) -> Box:
     return Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
 
 
+def any_in_blocks(mask: ndarray, factor: int) -> ndarray:
+    """A smaller mask in which even a hair-thin scratch still shows."""
+    for _ in range(2):
+        small = mask[::factor].copy("K")
+        for start in range(1, factor):
+            part = mask[start::factor]
+            small[: len(part)] |= part
+        mask = small.T
+    return mask
+
+
 def places(mask: ndarray) -> tuple[ndarray, ndarray]:
     """`np.nonzero` of an (H, W) mask, several times as fast."""
     return np.divmod(np.flatnonzero(mask), mask.shape[1])

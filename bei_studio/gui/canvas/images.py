@@ -94,14 +94,3 @@ def shrunk(pixels: ndarray, box: Box, factor: int, quick: bool, weighs_by_alpha:
     peak = white(pixels.dtype)
     small = image.premultiply(max_alpha=peak).shrink(factor, factor, ceil=True).unpremultiply(max_alpha=peak)
     return vips.to_array(small.cast(image.format))
-
-
-def any_in_blocks(mask: ndarray, factor: int) -> ndarray:
-    """A smaller mask in which even a hair-thin scratch still shows."""
-    for _ in range(2):
-        small = mask[::factor].copy("K")
-        for start in range(1, factor):
-            part = mask[start::factor]
-            small[: len(part)] |= part
-        mask = small.T
-    return mask

@@ -9,12 +9,13 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QBrush, QImage, QPainter, QTransform
 
-from bei_studio.gui.canvas.images import any_in_blocks, blank, copied, displayable, shrunk, to_image
+from bei_studio.gui.canvas.images import blank, copied, displayable, shrunk, to_image
 from bei_studio.gui.canvas.stretching import stretch
 from bei_studio.gui.model.shot import PlainPicture, Shot
 from bei_studio.gui.model.viewport import View
 from bei_studio.imaging.boxes import Box
 from bei_studio.imaging.masks import Mask
+from bei_studio.imaging.pixels import any_in_blocks
 from bei_studio.scene.camera import Camera, Response, scaled_side
 from bei_studio.scene.recapture import responded
 

@@ -8,7 +8,7 @@ from numpy import float32, ndarray
 from bei_studio.imaging.boxes import Box, even_tile_size
 from bei_studio.imaging.kernels import in_parallel
 from bei_studio.imaging.masks import SIDE, Mask
-from bei_studio.imaging.pixels import colour_channels
+from bei_studio.imaging.pixels import any_in_blocks, colour_channels
 from bei_studio.imaging.progress import Step, Steps
 from bei_studio.imaging.resampling import LINEAR, sampled, spread_maximum
 from bei_studio.priors.learned import as_rgb
@@ -75,10 +75,7 @@ def odds_in(planes: ndarray) -> ndarray:
 
 def dustiness(strengths: ndarray) -> float:
     """From 0 for a picture with no sure mark, to 1."""
-    cells = strengths
-    for _ in range(2):
-        cells = np.array([cells[start : start + CELL].max(0) for start in range(0, len(cells), CELL)]).T
-    return min(float(np.mean(cells > (SURE - FLOOR) * LEVELS)) / DUSTY, 1)
+    return min(float(any_in_blocks(strengths > (SURE - FLOOR) * LEVELS, CELL).mean()) / DUSTY, 1)
 
 
 def damage_in(observation: Observation) -> Steps[Damage]:
